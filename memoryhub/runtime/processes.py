@@ -1,0 +1,67 @@
+"""Long-running processes that any later command can find again.
+
+A process inherits a lock on `run/NAME.pid`. It is running exactly while that lock is held, so a
+reboot, a `kill -9`, a zombie or a reused process id never makes us trust or signal a stranger.
+"""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from memoryhub.runtime.home import home
+from memoryhub.runtime.locks import is_locked, locked
+
+
+def run_folder() -> Path:
+    folder = home() / "run"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
+def pid_file(name: str) -> Path:
+    return run_folder() / f"{name}.pid"
+
+
+def is_running(name: str) -> bool:
+    return is_locked(pid_file(name))
+
+
+def find_pid(name: str) -> int | None:
+    text = pid_file(name).read_text() if is_running(name) else ""
+    return int(text) if text else None
+
+
+def start(name: str, command: Sequence[str | Path], *, pass_fds: Sequence[int] = (), **options: Any) -> None:
+    options.setdefault("stdin", subprocess.DEVNULL)
+    with locked(pid_file(name)) as file:
+        file.truncate(0)
+        # Its own session keeps Ctrl-C away from it: we stop things in order.
+        process = subprocess.Popen(
+            command, pass_fds=[file.fileno(), *pass_fds], start_new_session=True, **options
+        )
+        file.write(str(process.pid))
+    threading.Thread(target=process.wait, name=f"reap-{name}", daemon=True).start()
+
+
+def stop(*names: str, ask: signal.Signals = signal.SIGTERM, patience: float = 10) -> None:
+    for signum in (ask, signal.SIGKILL):
+        for pid in filter(None, map(find_pid, names)):
+            with suppress(ProcessLookupError):
+                os.kill(pid, signum)
+        if wait_until(lambda: not any(map(is_running, names)), patience):
+            return
+
+
+def wait_until(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
