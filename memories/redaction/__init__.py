@@ -1,0 +1,23 @@
+"""Finds secrets and contact details in English and Chinese text, and puts typed placeholders in their place.
+
+- Secrets are masked at the door and can never be allowed. Contact details are masked in all that is derived.
+- Masking is idempotent, and every character outside a masked span is left as it was.
+- Time is linear in the text: each pattern is bounded or possessive, and looks at a fixed window around it.
+"""
+
+from memories.redaction.fields import JSON, mask_json
+from memories.redaction.masking import Masked, mask, mask_secrets
+from memories.redaction.operator_patterns import check_patterns
+from memories.redaction.types import CONTACT_TYPES, SECRET_TYPES, label
+
+__all__ = [
+    "CONTACT_TYPES",
+    "JSON",
+    "SECRET_TYPES",
+    "Masked",
+    "check_patterns",
+    "label",
+    "mask",
+    "mask_json",
+    "mask_secrets",
+]

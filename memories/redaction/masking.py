@@ -1,0 +1,82 @@
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from memories.redaction.addresses import find_addresses
+from memories.redaction.codes import find_emails, find_ibans, find_lettered_ids, find_plates
+from memories.redaction.folding import fold
+from memories.redaction.keys import find_keys
+from memories.redaction.numbers import find_numbers
+from memories.redaction.operator_patterns import find_operator_spans
+from memories.redaction.passwords import find_passwords
+from memories.redaction.types import CONTACT_TYPES, SECRET_TYPES, Span, placeholder
+
+_DIGIT = re.compile("[0-9]")
+# A placeholder can bring a cue and a number closer together, so masking repeats until nothing changes.
+_MAX_PASSES = 4
+
+
+@dataclass(frozen=True)
+class Masked:
+    text: str
+    types: tuple[str, ...]  # one entry for each span masked
+
+
+def mask_secrets(text: str) -> Masked:
+    return mask(text, allowed=CONTACT_TYPES)
+
+
+def mask(text: str, allowed: Collection[str] = ()) -> Masked:
+    """Mask both classes, except the contact types in `allowed`."""
+    types: list[str] = []
+    for _ in range(_MAX_PASSES):
+        spans = find_spans(text, allowed)
+        if not spans:
+            break
+        text = replace_spans(text, spans)
+        types += [span.type for span in spans]
+    return Masked(text, tuple(types))
+
+
+def find_spans(text: str, allowed: Collection[str] = ()) -> list[Span]:
+    """What to mask, in order and without overlaps."""
+    found = [*_detect(fold(text), allowed), *find_operator_spans(text)]
+    return _merge(span for span in found if span.type in SECRET_TYPES or span.type not in allowed)
+
+
+def replace_spans(text: str, spans: Iterable[Span]) -> str:
+    parts, position = [], 0
+    for span in spans:
+        parts += [text[position : span.start], placeholder(span.type)]
+        position = span.end
+    return "".join(parts) + text[position:]
+
+
+def _detect(text: str, allowed: Collection[str]) -> Iterator[Span]:
+    lowered = text.lower()
+    yield from find_keys(text, lowered)
+    yield from find_passwords(text, lowered)
+    if "@" in text:
+        yield from find_emails(text)
+    if "plate" not in allowed:
+        yield from find_plates(text, lowered)
+    has_digit = _DIGIT.search(text) is not None
+    if has_digit:
+        yield from find_ibans(text)
+        yield from find_lettered_ids(text)
+        yield from find_numbers(text)
+    if "address" not in allowed:
+        yield from find_addresses(text, has_digit)
+
+
+def _merge(spans: Iterable[Span]) -> list[Span]:
+    """Overlapping spans become one, so that no part of either is left showing. A secret names the result."""
+    merged: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+        if not merged or span.start >= merged[-1].end:
+            merged.append(span)
+            continue
+        last = merged[-1]
+        outranks = span.type in SECRET_TYPES and last.type not in SECRET_TYPES
+        merged[-1] = Span(last.start, max(last.end, span.end), span.type if outranks else last.type)
+    return merged

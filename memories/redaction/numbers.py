@@ -1,0 +1,81 @@
+"""ID, card and phone numbers: by their shape, or by a cue word when the shape says nothing."""
+
+import re
+from collections.abc import Iterator
+
+from memories.redaction.cues import Cue, find_cue_after, find_cue_before
+from memories.redaction.folding import BLANK
+from memories.redaction.shapes import Shape, find_shapes, only_digits
+from memories.redaction.types import SECRET_TYPES, Span
+
+_RUN = re.compile(
+    r"\(?\+?\d(?:(?:[ ()-]{1,3}|\.)?\d){5,}+(?:[Xx](?![A-Za-z0-9])| ?(?:x|ext\.?|转) ?\d{1,5}+)?", re.ASCII
+)
+_PIECE = re.compile(r"[(+\d].*[\dXx]", re.ASCII)
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_DECIMAL = re.compile(r"\d+\.\d+")
+_UNIT = re.compile(
+    r" ?(?:[元块万亿%]|美元|人民币|字节|毫秒|公里|(?:dollars|euros|usd|eur|rmb|yuan|bytes|ms|km|times|people|rows)\b)",
+    re.IGNORECASE,
+)
+_GLUED_CUE = re.compile(r"(?<![a-z0-9])(?:tel|phone|mobile|fax|card|ssn|id|no|vx|wx|v)$", re.IGNORECASE)
+_LIST_JOIN = re.compile(r"[ ,，、/]*(?:and|or|和|或者?)?[ ,，、/]*")
+
+
+def find_numbers(text: str) -> Iterator[Span]:
+    if not _RUN.search(text):
+        return
+    text = _UUID.sub(BLANK * 36, text)
+    last: Span | None = None
+    for run in _RUN.finditer(text):
+        for start, end, shape in _split_run(text, run.start(), run.end()):
+            if _stands_alone(text, start, end) and (type := _classify(text, start, end, shape, last)):
+                last = Span(start + (text[start] == "(" and ")" not in text[start:end]), end, type)
+                yield last
+
+
+def _split_run(text: str, start: int, end: int) -> Iterator[tuple[int, int, Shape | None]]:
+    """The known shapes in a run, and what lies between them."""
+    for shape in [*find_shapes(text, start, end), None]:
+        if piece := _PIECE.search(text, start, shape.start if shape else end):
+            yield piece.start(), piece.end(), None
+        if shape:
+            yield shape.start, shape.end, shape
+            start = shape.end
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """False for an amount, and for digits inside a hash or an identifier."""
+    before, after = text[max(0, start - 8) : start], text[end : end + 1]
+    if before.endswith(tuple("$¥€£￥")) or _UNIT.match(text, end):
+        return False
+    if after.isascii() and after.isalpha() and after != "x":
+        return False
+    glued = before[-1:].isascii() and before[-1:].isalpha() and text[start].isdigit()
+    return not glued or bool(_GLUED_CUE.search(before))
+
+
+def _classify(text: str, start: int, end: int, shape: Shape | None, last: Span | None) -> str | None:
+    count = len(only_digits(text[start:end]))
+    if shape and (shape.certain or not shape.type):
+        return shape.type
+    if count < 6 or _DECIMAL.fullmatch(text, start, end):
+        return None
+    before = find_cue_before(text, start)
+    if before and not before.type:
+        return None
+    cued = _fit(before, count)
+    if shape:
+        return cued if cued in SECRET_TYPES and shape.type not in SECRET_TYPES else shape.type
+    return cued or _fit(find_cue_after(text, end), count) or _continue_list(text, start, count, last)
+
+
+def _fit(cue: Cue | None, count: int) -> str | None:
+    return cue.type if cue and count in cue.digits else None
+
+
+def _continue_list(text: str, start: int, count: int, last: Span | None) -> str | None:
+    """In "phone 555 0101 or 555 0102" the second number is of the same type as the first."""
+    if not last or start - last.end > 8 or not _LIST_JOIN.fullmatch(text, last.end, start):
+        return None
+    return last.type if abs(count - len(only_digits(text[last.start : last.end]))) <= 1 else None

@@ -1,0 +1,170 @@
+"""Passwords have no shape, so they are found by what is said around them.
+
+"My password is tulips" gives one away. "My password is too short" and `password = read_password()` do not.
+"""
+
+import re
+from collections.abc import Iterator
+
+from memories.redaction.folding import BLANK
+from memories.redaction.types import Span
+
+_WORDS = (
+    "pass",
+    "pw",
+    "pin",
+    "cvv",
+    "cvc",
+    "phrase",
+    "密码",
+    "密碼",
+    "口令",
+    "安全码",
+    "助记词",
+    "mysql",
+    "curl",
+)
+_NAME = (
+    r"(?:pass(?:word|wd|code|phrase)|(?:seed|recovery) phrase|(?<![a-z])(?:pwd?|pin(?: code| number|码)?|cv[vc]2?)"
+    r"|(?<=_)pass|(?<![a-z])pass(?=[\"']? ?[:=]))(?![a-z_])|密[码碼]|口令|安全码|助记词"
+)
+_NAMED = re.compile(
+    rf"(?P<name>{_NAME})[\"'`*\]]{{0,3}}"
+    r"(?:(?P<assigned>[ \t]{0,8}(?::=|=>|:(?: ?str ?=)?|={1,3}|-(?= )|>)\*{0,2}\s{0,8})"
+    r"|(?P<said>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,30}){1,4}?)?(?: is| was|['’]s| will be|(?: has been| is)?(?: changed| set| reset)? to)"
+    r"(?: now| still| just)?[:,]?\s{1,3}| ?(?:已经?|就|还|也)?(?:[是为為]|(?:修?改|设置?|换|重置)[成为]了?)[ :，]{0,3})|[ \t]{0,3})",
+    re.IGNORECASE,
+)
+_NAMED_AFTER = re.compile(
+    r"(?<![!-~])(?P<value>[!-~]{4,64}) ?(?:is (?:my|the|our)(?: \w{1,20}){0,2} (?:password|passcode|pin)\b|就?是[\w ]{0,8}密码)",
+    re.IGNORECASE,
+)
+_COMMAND = re.compile(
+    r"\b(?:mysql\w{0,8} [^\n]{0,120}?(?<= )-p|curl [^\n]{0,200}?(?<= )(?:-u|--user) ?[\"']?[^\s:]{1,64}:)"
+)
+_QUOTED = re.compile(
+    r"\"([^\"\n]{1,200})\"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|[“‘「]([^”’」\n]{1,200})[”’」]"
+)
+_BARE = re.compile(r"[!-~À-ž]{1,200}")
+_NEXT_FIELD = re.compile(r"[;&,]\w+[=:]|</|[\"'],|\\n")
+_PHRASE = re.compile(r"[a-z]{2,20}(?: [a-z]{2,20}){2,23}(?= *(?:[.,;!\n。，]|$))")
+_CHINESE = re.compile(r"[\u4e00-\u9fff]{2,12}[!-~]{0,20}(?=[，。！；\s]|$)")
+_CHINESE_TALK = re.compile(
+    "[的了吗呢吧不没啥否错对很太个位们我你他她这那哪]|什么|多少|怎|必|需|可以|正确|安全|生日|默认|加密|保|重要|明文|空"
+)
+_CLAUSE_END = re.compile(r" *(?:[.,;!\n\r)\"'\u3000-\uffef]|$)")
+_OWNED = re.compile(r"\b(?:my|our|his|her|their|wi-?fi|admin|root)\b[\w' -]{0,24}$", re.IGNORECASE)
+
+_STAND_IN = re.compile(
+    rf"{BLANK}+|[*•xX.]+|<.*>|\$?\{{.*\}}|\$[A-Z_]+|\$\(.*|%\(?\w*\)?s|%\w+%|(?:\w+[-_])?(?:(?i:your)[-_ ].*|[xX]{{8,}})"
+)
+_CODE = re.compile(
+    r"[A-Za-z_][\w.]*(?:\(|\[[\"'\w]).*|(?:self|this|os|process|req|request|settings|config|env|args|user|form|data)\.[\w.]+"
+    r"|[A-Za-z_.]*(?:_(?i:pass(?:word|wd)?)|[a-z]Password|\.password)[A-Za-z_]*"
+)
+_FUNCTION_WORDS = frozenset(
+    """a an the not no too very so in on at of for to with without and or but if that this it my your his her our
+    their what which where when how who is are be being been also still just now only always never more less as by
+    from like one some all there here we you they please again about than quite rather pretty really""".split()  # noqa: SIM905
+)
+_DESCRIPTIONS = frozenset(
+    """wrong correct incorrect invalid valid weak strong long short secure insecure safe unsafe good bad fine ok okay
+    easy hard simple complex empty blank missing optional mandatory necessary important same different old new unique
+    known unknown hidden forgotten lost stolen broken set reset sent kept shown written private public secret right
+    enough ready gone random sensitive case-sensitive visible available something nothing none null nil true false
+    undefined str string int text varchar bool bytes yes password pwd await input enter type use must should make
+    minimum""".split()  # noqa: SIM905
+)
+
+
+def find_passwords(text: str, lowered: str) -> Iterator[Span]:
+    if not any(word in lowered for word in _WORDS):
+        return
+    for found in _NAMED.finditer(text):
+        if span := _read_quoted(text, found) or _read_phrase(text, found) or _read_bare(text, found):
+            yield span
+    for found in _NAMED_AFTER.finditer(text):
+        if any(map(str.isdigit, found["value"])):
+            yield Span(*found.span("value"), "password")
+    for found in _COMMAND.finditer(text):
+        if (value := _BARE.match(text, found.end())) and not is_stand_in(value[0].strip("\"'")):
+            yield Span(value.start(), value.start() + len(value[0].rstrip("\"'")), "password")
+
+
+def is_stand_in(value: str) -> bool:
+    """True for "********", "<your key>" and "${DB_PASSWORD}"."""
+    return bool(_STAND_IN.fullmatch(value[:200]))
+
+
+def _read_quoted(text: str, cue: re.Match[str]) -> Span | None:
+    found = _QUOTED.match(text, cue.end())
+    if not found or not found.lastindex:
+        return None
+    value = found[found.lastindex]
+    # In input("Password: ") + f("x") the quote closes a string; it does not open one.
+    if is_stand_in(value) or BLANK in value or value[0] in " ),;" or not _fits_name(cue, value):
+        return None
+    if not (cue["assigned"] or cue["said"] or text[max(0, cue.start() - 2) : cue.start()] == "--"):
+        return Span(*found.span(found.lastindex), "password") if _looks_made_up(value) else None
+    return Span(*found.span(found.lastindex), "password")
+
+
+def _read_phrase(text: str, cue: re.Match[str]) -> Span | None:
+    if not (cue["assigned"] or cue["said"]) or not _fits_name(cue, "words"):
+        return None
+    if found := _CHINESE.match(text, cue.end()):
+        return None if _CHINESE_TALK.search(found[0]) else Span(*found.span(), "password")
+    if not (found := _PHRASE.match(text, cue.end())):
+        return None
+    words = found[0].split()
+    is_seed = len(words) >= 12 and ("phrase" in cue["name"].lower() or cue["name"] == "助记词")
+    is_talk = (
+        _FUNCTION_WORDS.intersection(words) or all(map(_describes, words[:2])) or words[0].endswith("ed")
+    )
+    return Span(*found.span(), "password") if is_seed or not is_talk else None
+
+
+def _read_bare(text: str, cue: re.Match[str]) -> Span | None:
+    if not (found := _BARE.match(text, cue.end())) or is_stand_in(found[0].rstrip(".,;\"'")):
+        return None
+    value = _NEXT_FIELD.split(found[0])[0].rstrip(".,;:?)}\"'`")
+    end = cue.end() + len(value)
+    if len(value) < 3 or value[0] in "\"'`([{/" or _CODE.fullmatch(found[0].rstrip(",;)")):
+        return None
+    if not _fits_name(cue, value) or text[end : end + 1] in ("位", "个", "次"):
+        return None
+    linked = cue["assigned"] or cue["said"]
+    if (
+        _looks_made_up(value)
+        if linked
+        else any(map(str.isdigit, value)) and len(value) >= 4 and value[0] not in "-."
+    ):
+        return Span(cue.end(), end, "password")
+    if (
+        not linked
+        or _describes(value.lower().rstrip("!"))
+        or linked.endswith("to ")
+        or not value[0].isalpha()
+    ):
+        return None
+    is_owned = _OWNED.search(text[max(0, cue.start() - 32) : cue.start()])
+    is_given = is_owned or linked == "=" or _CLAUSE_END.match(text, end)
+    return Span(cue.end(), end, "password") if is_given else None
+
+
+def _fits_name(cue: re.Match[str], value: str) -> bool:
+    """A pin is also a thing on a circuit board or a map: it counts only before digits."""
+    name = cue["name"].lower()
+    if name.startswith(("pin", "cv")):
+        return value.isdigit() and (3 if name.startswith("cv") else 4) <= len(value) <= 8
+    return True
+
+
+def _looks_made_up(value: str) -> bool:
+    return bool(re.search(r"[0-9]|[A-Za-z][@#$%^&*+!_]+[A-Za-z]|[a-z][A-Z]|[@#$%^&]", value))
+
+
+def _describes(word: str) -> bool:
+    return (
+        word in _FUNCTION_WORDS or word in _DESCRIPTIONS or word.endswith(("ed", "ing", "ly", "able", "n't"))
+    )
