@@ -125,6 +125,11 @@ def secret_key() -> str:
         raise unusable_home(error) from error
 
 
+def replace_secret_key(key: str) -> None:
+    (home() / "secret_key").unlink(missing_ok=True)
+    _write_once(home() / "secret_key", key)
+
+
 def _write_once(path: Path, text: str) -> None:
     # A link appears whole or not at all, and fails when another process got there first.
     with tempfile.NamedTemporaryFile("w", dir=make_home()) as draft:

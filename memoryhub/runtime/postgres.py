@@ -1,5 +1,6 @@
 """The embedded Postgres. It has no TCP port: whoever can enter the private socket folder is trusted."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -59,8 +60,9 @@ def stop() -> None:
 
 def _create_cluster(durable: bool) -> None:
     # Made aside and renamed, so that an interrupted first start leaves no half-made cluster.
-    draft = home() / "postgres.new"
-    shutil.rmtree(draft, ignore_errors=True)
+    for leftover in home().glob("postgres.new-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    draft = home() / f"postgres.new-{os.getpid()}"
     command: list[str | Path] = [program("initdb"), "--username", SUPERUSER, "--encoding=UTF8"]
     command += ["--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
     command += ["--auth-local=trust", "--auth-host=reject", *([] if durable else ["--no-sync"])]

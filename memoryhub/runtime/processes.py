@@ -41,11 +41,15 @@ def start(name: str, command: Sequence[str | Path], *, pass_fds: Sequence[int] =
     options.setdefault("stdin", subprocess.DEVNULL)
     with locked(pid_file(name)) as file:
         file.truncate(0)
-        # Its own session keeps Ctrl-C away from it: we stop things in order.
         process = subprocess.Popen(
-            command, pass_fds=[file.fileno(), *pass_fds], start_new_session=True, **options
+            command,
+            pass_fds=[file.fileno(), *pass_fds],
+            # Ctrl-C does not reach it there: we stop things in order.
+            start_new_session=True,
+            # It writes its own id, in case we are killed just now.
+            preexec_fn=lambda: os.write(file.fileno(), b"%d" % os.getpid()),
+            **options,
         )
-        file.write(str(process.pid))
     threading.Thread(target=process.wait, name=f"reap-{name}", daemon=True).start()
 
 

@@ -39,20 +39,21 @@ def _install(prefix: Path) -> None:
     umask = os.umask(0o022)
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
-        with locked(prefix.with_suffix(".lock")):
+        with locked(prefix.with_suffix(".lock")) as lock:
             if not (prefix / ".complete").exists():
-                shutil.rmtree(prefix, ignore_errors=True)
-                _download_in_child(prefix)
+                for leftover in (prefix, *prefix.parent.glob("download-*")):
+                    shutil.rmtree(leftover, ignore_errors=True)
+                _download_in_child(prefix, lock.fileno())
                 (prefix / ".complete").touch()
     finally:
         os.umask(umask)
 
 
-def _download_in_child(prefix: Path) -> None:
+def _download_in_child(prefix: Path, lock: int) -> None:
     # The solver's memory and threads would otherwise stay with a process that lives for months.
     print("Installing Postgres and Redis (about 50 MB, once)...", file=sys.stderr, flush=True)
     command = [sys.executable, "-P", "-m", "memoryhub.runtime.download", str(prefix), *PACKAGES]
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = subprocess.run(command, capture_output=True, text=True, pass_fds=[lock])
     if result.returncode:
         raise Problem(
             f"Cannot download Postgres and Redis from conda-forge: {first_line(result.stderr)}. "

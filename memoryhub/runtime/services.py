@@ -35,7 +35,10 @@ def running_services(*, durable: bool = True) -> Iterator[None]:
 def start_services(*, durable: bool = True) -> None:
     """Start whichever is not running."""
     with locked(run_folder() / "services.lock"):
-        if embeds_redis():
-            redis.ensure_started()
-        if embeds_postgres():
-            postgres.ensure_started(durable=durable)
+        try:
+            if embeds_redis():
+                redis.ensure_started()
+            if embeds_postgres():
+                postgres.ensure_started(durable=durable)
+        except OSError as error:
+            raise unusable_home(error) from error

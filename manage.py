@@ -1,0 +1,7 @@
+#!/usr/bin/env python
+import sys
+
+from memoryhub.cli import main
+
+if __name__ == "__main__":
+    main(["manage", *sys.argv[1:]])

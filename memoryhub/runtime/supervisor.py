@@ -1,0 +1,136 @@
+"""`memoryhub serve`: start everything, restart what dies, stop it all in order. No Django loads here."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from memoryhub.runtime import connections, processes
+from memoryhub.runtime.address import Address, claim_address, is_healthy
+from memoryhub.runtime.errors import Problem
+from memoryhub.runtime.home import embeds_postgres, embeds_redis, home, make_home, unusable_home
+from memoryhub.runtime.lifetime import own_command, stop_on_first_signal
+from memoryhub.runtime.locks import locked
+from memoryhub.runtime.services import running_services, start_services
+
+CHILDREN = ("web", "worker", "beat")
+# Work that is cut off is a row in Postgres, and runs again after the next start.
+STOP_SECONDS = 5
+WEB_START_SECONDS = 120
+LONGEST_PAUSE = 30
+
+
+@dataclass
+class Part:
+    name: str
+    start: Callable[[], None]
+    pause: float = 0
+    restarted_at: float = float("-inf")
+
+    def revive(self) -> None:
+        """At once the first time, then more slowly while it keeps dying."""
+        since = time.monotonic() - self.restarted_at
+        if since < self.pause or processes.is_running(self.name):
+            return
+        self.pause = 1 if since > 2 * LONGEST_PAUSE else min(2 * self.pause, LONGEST_PAUSE)
+        self.restarted_at = time.monotonic()
+        print(f"memoryhub: {self.name} stopped; starting it again.", file=sys.stderr)
+        try:
+            self.start()
+        except (Problem, OSError) as error:
+            print(f"memoryhub: {error}", file=sys.stderr)
+
+
+def serve(host: str, port: int) -> None:
+    stop_on_first_signal()
+    with suppress(KeyboardInterrupt), sole_use_of_home():
+        # Those of a supervisor that was killed may still hold the port.
+        processes.stop(*CHILDREN, patience=STOP_SECONDS)
+        address = claim_address(host, port)
+        with running_services():
+            connections.check_database()
+            if not embeds_redis():
+                connections.check_redis()
+            invitation = _prepare()
+            with _running_children(address) as children:
+                _wait_for_web(address)
+                _announce(address, invitation)
+                _watch(children)
+
+
+@contextmanager
+def sole_use_of_home() -> Iterator[None]:
+    make_home()
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(processes.run_folder() / "serve.lock", wait=False))
+        except BlockingIOError:
+            raise Problem(
+                f"MemoryHub is already running on {home()}. Stop it first, or set another MEMORYHUB_HOME."
+            ) from None
+        except OSError as error:
+            raise unusable_home(error) from error
+        yield
+
+
+def _prepare() -> str:
+    # In a process of its own, which gives back the memory that converting a model takes.
+    result = subprocess.run(own_command("prepare"), stdout=subprocess.PIPE, text=True)
+    if result.returncode < 0:
+        raise Problem(
+            f"Start-up was killed by signal {-result.returncode}. Check that 2 GB of memory is free."
+        )
+    if result.returncode:
+        sys.exit(result.returncode)  # It has said why.
+    return result.stdout.strip()
+
+
+@contextmanager
+def _running_children(address: Address) -> Iterator[list[Part]]:
+    lifeline, held_end = os.pipe()
+    # `prepare` has run the system checks, and only `prepare` may know the owner's password.
+    environment = os.environ | {"CELERY_SKIP_CHECKS": "1", "MEMORYHUB_MIGRATE_DATABASE_URL": ""}
+    children = []
+    try:
+        for name in CHILDREN:
+            options = ["--host", address.host, "--port", str(address.port)] if name == "web" else []
+            command = own_command("--supervised", name, *options)
+            children.append(
+                Part(name, partial(processes.start, name, command, stdin=lifeline, env=environment))
+            )
+            children[-1].start()
+        yield children
+    finally:
+        processes.stop(*CHILDREN, patience=STOP_SECONDS)
+        os.close(lifeline)
+        os.close(held_end)
+
+
+def _wait_for_web(address: Address) -> None:
+    processes.wait_until(lambda: not processes.is_running("web") or is_healthy(address), WEB_START_SECONDS)
+    if not (processes.is_running("web") and is_healthy(address)):
+        raise Problem("The web server did not start. See the lines above, or run `memoryhub doctor`.")
+
+
+def _announce(address: Address, invitation: str) -> None:
+    print(f"\nMemoryHub is running at {address.url}\nIts data is in {home()}. Ctrl-C stops it.", flush=True)
+    named = os.environ.get("MEMORYHUB_PUBLIC_URL") or os.environ.get("MEMORYHUB_ALLOWED_HOSTS")
+    if address.local != address and not named:
+        print(
+            "To reach it from other machines, set MEMORYHUB_PUBLIC_URL to the address they use.", flush=True
+        )
+    if invitation:
+        print(f"\n{invitation}\n", flush=True)
+
+
+def _watch(children: list[Part]) -> None:
+    embedded = {"postgres": embeds_postgres(), "redis": embeds_redis()}
+    parts = [Part(name, start_services) for name in embedded if embedded[name]] + children
+    while True:
+        time.sleep(0.5)
+        for part in parts:
+            part.revive()
