@@ -1,0 +1,60 @@
+"""A statement boiled down for comparison: its words, without those that change nothing, and its sign."""
+
+from dataclasses import dataclass
+
+from memories.learning.local.clauses import Clause, split_clauses
+from memories.learning.local.ellipsis import Antecedents
+from memories.learning.local.extraction import supply_speaker
+from memories.learning.local.language import MAX_CLAUSE, Language, straighten
+from memories.learning.local.reading import Reading, read_clause
+from memories.recall.terms import terms
+
+
+@dataclass(frozen=True)
+class Claim:
+    plain: str
+    language: Language
+    reading: Reading | None
+    words: tuple[str, ...]
+    denied: bool
+    # It says that something has changed: "not any more".
+    changed: bool
+    # It is a wish, a guess, a question or a thing of the past, so no plain fact can clash with it.
+    hedged: bool
+
+
+def list_claims(text: str) -> list[Claim]:
+    text = straighten(text[:MAX_CLAUSE])
+    antecedents = Antecedents()
+    claims = []
+    for clause in split_clauses(text):
+        words = supply_speaker(antecedents.complete(text[clause.start : clause.end], clause), clause.language)
+        reading = read_clause(words, clause.language)
+        antecedents.note(words, reading, clause)
+        claims.append(_make_claim(words, reading, clause))
+    return claims
+
+
+def boil_down(plain: str, language: Language) -> list[str]:
+    plain = plain.casefold()
+    for pattern, word in language.synonyms:
+        plain = pattern.sub(word, plain)
+    tokens = language["token"].findall(language["weightless"].sub(" ", plain))
+    # Keyword search drops words such as "before" and "she", which matter here; only its stems are wanted.
+    return [(terms(token) or [token])[0] if token.isalpha() else token for token in tokens]
+
+
+def _make_claim(words: str, reading: Reading | None, clause: Clause) -> Claim:
+    language = clause.language
+    plain = language.plain(words)
+    tokens = boil_down(plain, language)
+    negation = language.sources["negation"]
+    return Claim(
+        plain=plain,
+        language=language,
+        reading=reading,
+        words=tuple(token for token in tokens if token != negation),
+        denied=tokens.count(negation) % 2 == 1,
+        changed=bool(language["changed"].search(words)),
+        hedged=clause.asks or clause.supposes or bool(language["hedged"].search(plain)),
+    )

@@ -1,0 +1,32 @@
+"""What a user can tell the memory to do from the chat."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from memories.learning.local.language import languages, straighten
+
+Verb = Literal["remember", "forget", "share"]
+# "Remember this everywhere" is a share, so that is tried first.
+VERBS: tuple[Verb, ...] = ("share", "forget", "remember")
+# A longer message is more likely a pasted page, whose orders are not the user's.
+MAX_COMMAND = 600
+
+
+@dataclass(frozen=True)
+class Command:
+    verb: Verb
+    rest: str
+
+
+def parse_command(text: str) -> Command | None:
+    text = text.strip()
+    if len(text) > MAX_COMMAND:
+        return None
+    line = straighten(text).replace("\n", " ")
+    for verb in VERBS:
+        for language in languages():
+            if found := language[verb].fullmatch(line) or language[f"{verb}_after"].fullmatch(line):
+                if verb == "remember" and language["reminisces"].match(line):
+                    return None
+                return Command(verb, text[found.start("rest") : found.end("rest")].strip(" \n.。!！?？"))
+    return None

@@ -1,0 +1,36 @@
+"""Restores the subject or object that a clause leaves to the one before it."""
+
+from dataclasses import dataclass
+
+from memories.learning.local.clauses import Clause
+from memories.learning.local.language import MAX_CLAUSE, straighten
+from memories.learning.local.reading import Reading
+
+
+@dataclass
+class Antecedents:
+    """What the clause before offers. Nothing older is used: a wrong guess would be a false memory."""
+
+    subject: str = ""
+    person: str = ""
+    object: str = ""
+
+    def complete(self, words: str, clause: Clause) -> str:
+        language, head = clause.language, straighten(words[:MAX_CLAUSE])
+        if self.subject and clause.continues and language["lacks_subject"].match(head):
+            return self.subject + language.joiner + words
+        if self.person and (pronoun := language["pronoun"].match(head)):
+            return self.person + words[pronoun.end() :]
+        if self.object and clause.continues and (bare := language["lacks_object"].match(head)):
+            return words[: bare.end("keep")] + self.object
+        return words
+
+    def note(self, words: str, reading: Reading | None, clause: Clause) -> None:
+        language, head = clause.language, straighten(words[:MAX_CLAUSE])
+        subject = language["carried"].match(head) if reading else None
+        # In "I think cats are cute and have soft fur", the second verb is not the speaker's.
+        reports = reading and not reading.relation and language["chatter"].match(reading.predicate)
+        people = [found["kin"] for found in language["mentions_kin"].finditer(head)]
+        self.subject = subject["subject"] if subject and not reports else ""
+        self.person = language.sources["my"] + people[0] if len(people) == 1 else ""
+        self.object = reading.object if reading and reading.kind == "preference" else ""
