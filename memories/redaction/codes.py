@@ -11,7 +11,7 @@ from memories.redaction.types import Span
 
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ž"
 _EMAIL = re.compile(
-    rf"(?<![{_LETTER}_.%+-])\.*+(?P<value>[{_LETTER}_%+-][{_LETTER}_.%+-]*+(?:'[{_LETTER}_.]{{1,40}}+)?"
+    rf"(?<![{_LETTER}_.%+-])\.*+(?P<value>(?:[A-Za-z.]{{0,30}}\b[OoDd]')?[{_LETTER}_%+-][{_LETTER}_.%+-]*+"
     rf"@(?:[{_LETTER}-]{{1,63}}+\.){{1,8}}(?P<tld>[A-Za-z]{{2,24}}))"
 )
 _FILE_ENDINGS = {"png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "service"}
@@ -20,7 +20,8 @@ _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -]?[A-Z0-9]{4}){2,7}(?:[ -]?[A-Z0-9]{1,3
 _IBAN_GROUP = re.compile(r"[A-Za-z0-9]+")
 
 _LETTERED_ID = re.compile(
-    r"(?<![A-Za-z0-9])(?:[A-Z]{2}(?: \d\d){3} [A-D]|[A-Z]{1,2}[ -]\d{6,9}|(?=[A-Z]*\d)(?=\d*[A-Z])[A-Z0-9]{6,14}"
+    r"(?<![A-Za-z0-9])(?:[A-Z]{2}(?: \d\d){3} [A-D]|[A-Z]{1,2}[ -]\d{6,9}"
+    r"|(?=[A-Z]{0,17}\d)(?=\d{0,17}[A-Z])[A-Z0-9]{6,18}"
     r"|[a-z]{1,2}\d{6,9})(?![A-Za-z0-9])(?:\([0-9A]\))?"
 )
 _CHINESE_PASSPORT = re.compile(r"[EG]\d{8}|E[A-HJ-NP-Z]\d{7}")
@@ -31,9 +32,11 @@ _CHINESE_PLATE = re.compile(
 )
 _PLATE_SERIAL = re.compile(r"(?=.*\d)(?:[A-Z0-9]{4}.|[A-K][A-Z0-9]\d{4}|\d{5}[A-K])")
 _CUED_PLATE = re.compile(
-    r"(?i:(?:licen[cs]e|number|registration|car|my)[ _]plate|plate[ _](?:number|no\.?)|(?:car|vehicle) reg(?:istration)?|车牌号?码?)"
+    r"(?i:(?:licen[cs]e|number|registration|car|my)[ _]plate|plate[ _](?:number|no\.?)"
+    r"|(?:car|vehicle) reg(?:istration)?|车牌号?码?)"
     r"(?i: number)?(?: is| was| reads|是|为)?[ :=#\"']{0,4}"
-    r"(?P<value>(?=[A-Z -]{0,8}\d)[A-Z0-9]{1,8}(?:[ -][A-Z0-9]{1,4}){0,2}|(?=[a-z]{0,7}\d)[a-z0-9]{5,8})(?![A-Za-z0-9])"
+    r"(?P<value>(?=[A-Z -]{0,8}\d)[A-Z0-9]{1,8}(?:[ -][A-Z0-9]{1,4}){0,2}"
+    r"|(?=[a-z]{0,7}\d)[a-z0-9]{5,8})(?![A-Za-z0-9])"
 )
 
 

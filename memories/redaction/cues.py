@@ -36,12 +36,14 @@ _CUES = {
         "(?:电话|電話|手机|手機|座机|固话|传真)(?:号码?|號碼?)?|联系方式",
     ): Cue("phone", range(6, 18)),
     _words(
-        r"call(?:s|ed|ing)?|dial|ring|sms|voicemail|answer(?:s|ing)? (?:at|on)|(?:text|reach|message) (?:me|us|him|her|them)"
+        r"call(?:s|ed|ing)?|dial|ring|sms|voicemail|answer(?:s|ing)? (?:at|on)"
+        r"|(?:text|reach|message) (?:me|us|him|her|them)|(?:home|work|office|desk|direct|ph)(?=:)"
         r"|(?:messages?|texts?) (?:to|on|from)|wechat|vx|wx",
         "号码|號碼|联系|聯繫|拨打|致电|打给|回电|微信",
     ): Cue("phone", range(7, 16)),
     _words(
-        rf"(?:order|invoice|tracking|ticket|serial|ref|reference|transaction|booking|part|model|case)(?:{_NUMBER}|[ _]?id)?"
+        rf"(?:order|invoice|tracking|ticket|serial|ref|reference|transaction|booking|part|model|case)"
+        rf"(?:{_NUMBER}|[ _]?id)?"
         r"|isbn|imei|sku|ean|version|build|commit|timestamp|budget|costs?|price|total|population|revenue|salary"
         r"|balance|limit(?! for)|seed|doi",
         "(?:订单|运单|快递单|流水|序列|发票|交易|工单|版本|编|型|学|工)号码?|单号|订单|版本|预算|价格|售价|金额|总计|人口|余额|额度|花了|销量|时间戳",
@@ -53,25 +55,25 @@ _CUE = re.compile("|".join(f"({words})" for words in _CUES), re.IGNORECASE)
 _WINDOW = 56
 _MAX_GAP_WORDS = 4
 # Another number, or the end of the sentence, takes the cue for itself.
-_BARRIER = re.compile(rf"[0-9]{{3}}|[{BLANK}。！？；!?;$¥€£￥]|[a-z]{{4}}\.\s|\n\s*\n")
+_BARRIER = re.compile(rf"[0-9]{{3}}|[{BLANK}。！？；!?;$¥€£￥]|(?<=[a-z]{{4}})\.\s|\n\s*\n")
 _GAP_WORD = re.compile(r"[A-Za-z']+|[\u4e00-\u9fff]{1,2}")
 _ITS_OWN_NUMBER = re.compile(rf"(?:\W|is|是|为){{0,5}}?[A-Z]?[0-9{BLANK}]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 
 
-def find_cue_before(text: str, start: int) -> Cue | None:
-    window = _CAMEL_HUMP.sub(" ", text[max(0, start - _WINDOW) : start])
+def find_cue_before(text: str, start: int, reach: int = _MAX_GAP_WORDS) -> Cue | None:
+    window = _CAMEL_HUMP.sub(" ", _BARRIER.split(text[max(0, start - _WINDOW) : start])[-1])
     cues = list(_CUE.finditer(window))
     if not cues:
         return None
     cue = _meaning(cues[-1])
     # "Order" excuses only the number right beside it: leaving a number unmasked is the costlier mistake.
-    return cue if _is_near(window[cues[-1].end() :], _MAX_GAP_WORDS if cue.type else 1) else None
+    return cue if _is_near(window[cues[-1].end() :], reach if cue.type else 1) else None
 
 
 def find_cue_after(text: str, end: int) -> Cue | None:
     window = text[end : end + _WINDOW]
-    found = _CUE.search(window)
+    found = _CUE.search(_BARRIER.split(window)[0])
     if not found or "\n" in window[: found.start()] or _ITS_OWN_NUMBER.match(window, found.end()):
         return None
     cue = _meaning(found)
@@ -83,4 +85,4 @@ def _meaning(found: re.Match[str]) -> Cue:
 
 
 def _is_near(gap: str, max_words: int) -> bool:
-    return not _BARRIER.search(gap) and len(_GAP_WORD.findall(gap)) <= max_words
+    return len(_GAP_WORD.findall(gap)) <= max_words

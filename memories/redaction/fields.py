@@ -15,8 +15,10 @@ JSON: TypeAlias = Any
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[_.-]")
 # Whatever such a field holds is a secret, whether or not it looks like one.
 _SECRET_FIELD = re.compile(
-    r"(?:(?P<password>pass ?word|passwd|passphrase|passcode|\bpwd|密码|口令)|(?P<private_key>private ?key|私钥)"
-    r"|(?P<api_key>(?:api|secret|access) ?key|(?:client|app|api) ?secret|(?:access|refresh|auth|api) ?token|密钥))s?$"
+    r"(?:(?P<password>pass ?word|passwd|passphrase|passcode|\bpwd|密码|口令)"
+    r"|(?P<private_key>private ?key|私钥)"
+    r"|(?P<api_key>(?:api|secret|access) ?key|(?:client|app|api) ?secret"
+    r"|(?:access|refresh|auth|api) ?token|密钥))s?$"
 )
 _TOKEN_FIELD = re.compile(r"(?:secret|token)s?$")
 # Under {"password": {"value": ...}} the outer name is the one that says something.

@@ -17,7 +17,8 @@ _LONG_WORD = re.compile(r"[\w-]{16}", re.ASCII)
 
 _KEY_WORDS = ("key", "token", "secret", "bearer", "authorization", "sig", "钥", "令牌")
 _NAMED_KEY = re.compile(
-    r"(?:(?P<private>private[ _-]?key|私钥)|(?:api|access|secret|app|account|auth|licen[cs]e|encryption|signing|master)[ _-]?key"
+    r"(?:(?P<private>private[ _-]?key|私钥)"
+    r"|(?:api|access|secret|app|account|auth|licen[cs]e|encryption|signing|master)[ _-]?key"
     r"|_key|[?&](?:key|sig|signature)(?==)|secret|token|密钥|秘钥|令牌)(?: (?:for|of) [\w.-]{1,30})?"
     r"[\"'`*\]]{0,3}\s{0,3}(?:is\b:?|:=|=>|[:=]|[是为]:?)?\s{0,3}[\"'`“]?(?<![a-z])"
     r"(?P<value>[\w+/~.-]{8,}+={0,2})(?![(\[])",

@@ -77,6 +77,8 @@ def _merge(spans: Iterable[Span]) -> list[Span]:
             merged.append(span)
             continue
         last = merged[-1]
+        if (last.type, span.type) == ("credentials", "email"):
+            continue  # "password@host" only looks like an address
         outranks = span.type in SECRET_TYPES and last.type not in SECRET_TYPES
         merged[-1] = Span(last.start, max(last.end, span.end), span.type if outranks else last.type)
     return merged

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from memories.redaction.cues import Cue, find_cue_after, find_cue_before
 from memories.redaction.folding import BLANK
 from memories.redaction.shapes import Shape, find_shapes, only_digits
-from memories.redaction.types import SECRET_TYPES, Span
+from memories.redaction.types import Span
 
 _RUN = re.compile(
     r"\(?\+?\d(?:(?:[ ()-]{1,3}|\.)?\d){5,}+(?:[Xx](?![A-Za-z0-9])| ?(?:x|ext\.?|转) ?\d{1,5}+)?", re.ASCII
@@ -15,10 +15,14 @@ _PIECE = re.compile(r"[(+\d].*[\dXx]", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _DECIMAL = re.compile(r"\d+\.\d+")
 _UNIT = re.compile(
-    r" ?(?:[元块万亿%]|美元|人民币|字节|毫秒|公里|(?:dollars|euros|usd|eur|rmb|yuan|bytes|ms|km|times|people|rows)\b)",
+    r" ?(?:[元块万亿%]|美元|人民币|字节|毫秒|公里"
+    r"|(?:dollars|euros|usd|eur|rmb|yuan|bytes|ms|km|times|people|rows)\b)",
     re.IGNORECASE,
 )
 _GLUED_CUE = re.compile(r"(?<![a-z0-9])(?:tel|phone|mobile|fax|card|ssn|id|no|vx|wx|v)$", re.IGNORECASE)
+_GLUED_HEAD = re.compile(r"[A-Za-z0-9]*[A-Za-z]$")
+_GLUED_TAIL = re.compile(r"[A-Za-z][A-Za-z0-9]{0,12}")
+_PLAIN_WORD = re.compile(r"(?![A-Fa-f]+$)[A-Za-z][a-z]+|OK|QQ")
 _LIST_JOIN = re.compile(r"[ ,，、/]*(?:and|or|和|或者?)?[ ,，、/]*")
 
 
@@ -29,7 +33,9 @@ def find_numbers(text: str) -> Iterator[Span]:
     last: Span | None = None
     for run in _RUN.finditer(text):
         for start, end, shape in _split_run(text, run.start(), run.end()):
-            if _stands_alone(text, start, end) and (type := _classify(text, start, end, shape, last)):
+            if _stands_alone(text, start, end, bool(shape)) and (
+                type := _classify(text, start, end, shape, last)
+            ):
                 last = Span(start + (text[start] == "(" and ")" not in text[start:end]), end, type)
                 yield last
 
@@ -44,15 +50,17 @@ def _split_run(text: str, start: int, end: int) -> Iterator[tuple[int, int, Shap
             start = shape.end
 
 
-def _stands_alone(text: str, start: int, end: int) -> bool:
+def _stands_alone(text: str, start: int, end: int, has_shape: bool) -> bool:
     """False for an amount, and for digits inside a hash or an identifier."""
-    before, after = text[max(0, start - 8) : start], text[end : end + 1]
+    before = text[max(0, start - 12) : start]
     if before.endswith(tuple("$¥€£￥")) or _UNIT.match(text, end):
         return False
-    if after.isascii() and after.isalpha() and after != "x":
+    # Chinese is typed without spaces, so a name or a laugh may touch the number.
+    tail = _GLUED_TAIL.match(text, end)
+    if tail and tail[0] != "x" and not _PLAIN_WORD.fullmatch(tail[0]):
         return False
-    glued = before[-1:].isascii() and before[-1:].isalpha() and text[start].isdigit()
-    return not glued or bool(_GLUED_CUE.search(before))
+    head = _GLUED_HEAD.search(before) if text[start].isdigit() else None
+    return not head or bool(_GLUED_CUE.search(before) or (has_shape and _PLAIN_WORD.fullmatch(head[0])))
 
 
 def _classify(text: str, start: int, end: int, shape: Shape | None, last: Span | None) -> str | None:
@@ -64,10 +72,16 @@ def _classify(text: str, start: int, end: int, shape: Shape | None, last: Span |
     before = find_cue_before(text, start)
     if before and not before.type:
         return None
-    cued = _fit(before, count)
+    if shape and shape.type == "phone" and before:
+        # What is called a card number must not be stored just because it reads like a phone number.
+        return _fit(find_cue_before(text, start, reach=1), count) or "phone"
     if shape:
-        return cued if cued in SECRET_TYPES and shape.type not in SECRET_TYPES else shape.type
-    return cued or _fit(find_cue_after(text, end), count) or _continue_list(text, start, count, last)
+        return shape.type
+    return (
+        _fit(before, count)
+        or _fit(find_cue_after(text, end), count)
+        or _continue_list(text, start, count, last)
+    )
 
 
 def _fit(cue: Cue | None, count: int) -> str | None:

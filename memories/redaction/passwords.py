@@ -25,22 +25,27 @@ _WORDS = (
     "curl",
 )
 _NAME = (
-    r"(?:pass(?:word|wd|code|phrase)|(?:seed|recovery) phrase|(?<![a-z])(?:pwd?|pin(?: code| number|码)?|cv[vc]2?)"
-    r"|(?<=_)pass|(?<![a-z])pass(?=[\"']? ?[:=]))(?![a-z_])|密[码碼]|口令|安全码|助记词"
+    r"(?:pass(?:word|wd|code|phrase)|(?:seed|recovery) phrase"
+    r"|(?<![a-z])(?:pwd?|pin(?: code| number|码)?|cv[vc]2?)"
+    r"|(?<=_)pass|(?<![a-z])(?-i:pass|PASS)(?=[\"']? ?[:=]))(?![a-z_])|密[码碼]|口令|安全码|助记词"
 )
 _NAMED = re.compile(
     rf"(?P<name>{_NAME})[\"'`*\]]{{0,3}}"
     r"(?:(?P<assigned>[ \t]{0,8}(?::=|=>|:(?: ?str ?=)?|={1,3}|-(?= )|>)\*{0,2}\s{0,8})"
-    r"|(?P<said>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,30}){1,4}?)?(?: is| was|['’]s| will be|(?: has been| is)?(?: changed| set| reset)? to)"
-    r"(?: now| still| just)?[:,]?\s{1,3}| ?(?:已经?|就|还|也)?(?:[是为為]|(?:修?改|设置?|换|重置)[成为]了?)[ :，]{0,3})|[ \t]{0,3})",
+    r"|(?P<said>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,30}){1,4}?)?"
+    r"(?: is| was|['’]s| will be|(?: has been| is)?(?: changed| set| reset)? to)"
+    r"(?: now| still| just)?[:,]?\s{1,3}"
+    r"| ?(?:已经?|就|还|也)?(?:[是为為]|(?:修?改|设置?|换|重置)[成为]了?)[ :，]{0,3})|[ \t]{0,3})",
     re.IGNORECASE,
 )
 _NAMED_AFTER = re.compile(
-    r"(?<![!-~])(?P<value>[!-~]{4,64}) ?(?:is (?:my|the|our)(?: \w{1,20}){0,2} (?:password|passcode|pin)\b|就?是[\w ]{0,8}密码)",
+    r"(?<![!-~])(?P<value>[!-~]{4,64})"
+    r" ?(?:is (?:my|the|our)(?: \w{1,20}){0,2} (?:password|passcode|pin)\b|就?是[\w ]{0,8}密码)",
     re.IGNORECASE,
 )
 _COMMAND = re.compile(
-    r"\b(?:mysql\w{0,8} [^\n]{0,120}?(?<= )-p|curl [^\n]{0,200}?(?<= )(?:-u|--user) ?[\"']?[^\s:]{1,64}:)"
+    r"\b(?:mysql\w{0,8} [^\n]{0,120}?(?<= )-p"
+    r"|curl [^\n]{0,200}?(?<= )(?:-u|--user) ?[\"']?[^\s:]{1,64}:)"
 )
 _QUOTED = re.compile(
     r"\"([^\"\n]{1,200})\"|'([^'\n]{1,200})'|`([^`\n]{1,200})`|[“‘「]([^”’」\n]{1,200})[”’」]"
@@ -53,27 +58,34 @@ _CHINESE_TALK = re.compile(
     "[的了吗呢吧不没啥否错对很太个位们我你他她这那哪]|什么|多少|怎|必|需|可以|正确|安全|生日|默认|加密|保|重要|明文|空"
 )
 _CLAUSE_END = re.compile(r" *(?:[.,;!\n\r)\"'\u3000-\uffef]|$)")
+_CHANGED = re.compile(r"\b(?:changed?|(?:re)?set|updated?)\b", re.IGNORECASE)
 _OWNED = re.compile(r"\b(?:my|our|his|her|their|wi-?fi|admin|root)\b[\w' -]{0,24}$", re.IGNORECASE)
 
 _STAND_IN = re.compile(
-    rf"{BLANK}+|[*•xX.]+|<.*>|\$?\{{.*\}}|\$[A-Z_]+|\$\(.*|%\(?\w*\)?s|%\w+%|(?:\w+[-_])?(?:(?i:your)[-_ ].*|[xX]{{8,}})"
+    rf"{BLANK}+|[*•]+|[xX.]{{3,}}|<.*>|\$?\{{.*\}}|\$[A-Z_]+|\$\(.*|%\(?\w*\)?s|%\w+%|(?:\w+[-_])?(?:(?i:your)[-_ ].*|[xX]{{8,}})"
 )
 _CODE = re.compile(
-    r"[A-Za-z_][\w.]*(?:\(|\[[\"'\w]).*|(?:self|this|os|process|req|request|settings|config|env|args|user|form|data)\.[\w.]+"
+    r"[A-Za-z_][\w.]*(?:\(|\[[\"'\w]).*"
+    r"|(?:self|this|os|process|req|request|settings|config|env|args|user|form|data)\.[\w.]+"
     r"|[A-Za-z_.]*(?:_(?i:pass(?:word|wd)?)|[a-z]Password|\.password)[A-Za-z_]*"
 )
 _FUNCTION_WORDS = frozenset(
-    """a an the not no too very so in on at of for to with without and or but if that this it my your his her our
-    their what which where when how who is are be being been also still just now only always never more less as by
-    from like one some all there here we you they please again about than quite rather pretty really""".split()  # noqa: SIM905
+    """
+    a an the not no too very so in on at of for to with without and or but if that this it my your his her
+    our their what which where when how who is are be being been also still just now only always never more
+    less as by from like one some all there here we you they please again about than quite rather pretty
+    really
+    """.split()  # noqa: SIM905
 )
 _DESCRIPTIONS = frozenset(
-    """wrong correct incorrect invalid valid weak strong long short secure insecure safe unsafe good bad fine ok okay
-    easy hard simple complex empty blank missing optional mandatory necessary important same different old new unique
-    known unknown hidden forgotten lost stolen broken set reset sent kept shown written private public secret right
-    enough ready gone random sensitive case-sensitive visible available something nothing none null nil true false
-    undefined str string int text varchar bool bytes yes password pwd await input enter type use must should make
-    minimum""".split()  # noqa: SIM905
+    """
+    wrong correct incorrect invalid valid weak strong long short secure insecure safe unsafe good bad fine
+    ok okay easy hard simple complex empty blank missing optional mandatory necessary important same
+    different old new unique known unknown hidden forgotten lost stolen broken set reset sent kept shown
+    written private public secret right enough ready gone random sensitive case-sensitive visible available
+    something nothing none null nil true false undefined str string int text varchar bool bytes yes password
+    pwd await input enter type use must should make minimum
+    """.split()  # noqa: SIM905
 )
 
 
@@ -133,23 +145,23 @@ def _read_bare(text: str, cue: re.Match[str]) -> Span | None:
         return None
     if not _fits_name(cue, value) or text[end : end + 1] in ("位", "个", "次"):
         return None
-    linked = cue["assigned"] or cue["said"]
-    if (
-        _looks_made_up(value)
-        if linked
-        else any(map(str.isdigit, value)) and len(value) >= 4 and value[0] not in "-."
-    ):
-        return Span(cue.end(), end, "password")
-    if (
-        not linked
-        or _describes(value.lower().rstrip("!"))
-        or linked.endswith("to ")
-        or not value[0].isalpha()
-    ):
-        return None
+    return Span(cue.end(), end, "password") if _is_given_away(text, cue, value) else None
+
+
+def _is_given_away(text: str, cue: re.Match[str], value: str) -> bool:
+    link = cue["assigned"] or cue["said"]
+    if not link:
+        return any(map(str.isdigit, value)) and value[0] not in "-."
+    if _looks_made_up(value):
+        return True
+    if _describes(value.lower().rstrip("!")) or not value[0].isalpha():
+        return False
     is_owned = _OWNED.search(text[max(0, cue.start() - 32) : cue.start()])
-    is_given = is_owned or linked == "=" or _CLAUSE_END.match(text, end)
-    return Span(cue.end(), end, "password") if is_given else None
+    ends_clause = _CLAUSE_END.match(text, cue.end() + len(value))
+    if link.endswith("to "):
+        # "I changed my password to tulips", but not "I need my password to login".
+        return bool(ends_clause and _CHANGED.search(text[max(0, cue.start() - 32) : cue.end()]))
+    return bool(is_owned or link == "=" or ends_clause)
 
 
 def _fits_name(cue: re.Match[str], value: str) -> bool:
@@ -157,7 +169,7 @@ def _fits_name(cue: re.Match[str], value: str) -> bool:
     name = cue["name"].lower()
     if name.startswith(("pin", "cv")):
         return value.isdigit() and (3 if name.startswith("cv") else 4) <= len(value) <= 8
-    return True
+    return name != "pass" or len(value) >= 5
 
 
 def _looks_made_up(value: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import phonenumbers
@@ -47,23 +48,29 @@ def _is_card(number: str) -> bool:
 
 
 def _is_international(number: str) -> bool:
-    parsed = _parse(re.sub("^00", "+", number), None)
+    if len(only_digits(number)) < 8:
+        return False
+    try:
+        parsed = phonenumbers.parse(re.sub("^00", "+", number))
+    except phonenumbers.NumberParseException:
+        return False
     check = phonenumbers.is_possible_number if number.startswith("+") else phonenumbers.is_valid_number
-    return parsed is not None and len(only_digits(number)) >= 8 and check(parsed)
+    return check(parsed)
 
 
 def _is_national(number: str) -> bool:
-    if not 9 <= len(only_digits(number)) <= 12:
+    digits = only_digits(number)
+    if not 10 <= len(digits) <= 12 or ("." in number and "-" in number):
         return False
-    regions = _REGIONS[:2] if number.isdigit() else _REGIONS
-    return any((parsed := _parse(number, each)) and phonenumbers.is_valid_number(parsed) for each in regions)
+    return bool(_numbering_plan(_REGIONS[:2] if number.isdigit() else _REGIONS).fullmatch(digits, 1))
 
 
-def _parse(number: str, region: str | None) -> phonenumbers.PhoneNumber | None:
-    try:
-        return phonenumbers.parse(number, region)
-    except phonenumbers.NumberParseException:
-        return None
+@cache
+def _numbering_plan(regions: tuple[str, ...]) -> re.Pattern[str]:
+    """The library's own patterns as one, which is far quicker than parsing for each region in turn."""
+    plans = filter(None, map(phonenumbers.PhoneMetadata.metadata_for_region, regions))
+    kinds = [kind for plan in plans for kind in (plan.fixed_line, plan.mobile) if kind]
+    return re.compile("|".join(f"(?:{kind.national_number_pattern})" for kind in kinds))
 
 
 class _Rule(NamedTuple):
@@ -100,7 +107,7 @@ _DIALLED = (
     (re.compile(r"\(?0[1-9](?:[ .)-]{0,2}\d){7,11}"), _is_national),
 )
 _GROUP_END = re.compile(r"\d(?![\d.-])")
-_GROUP_START = re.compile(r"(?<![\d+(])(?<!\d\.)[+(\d]")
+_GROUP_START = re.compile(r"(?<![\d+])(?<!\d\.)[+(\d]")
 
 
 def find_shapes(text: str, start: int, end: int) -> Iterator[Shape]:

@@ -1,0 +1,34 @@
+from memories.redaction import CONTACT_TYPES, mask_json
+
+
+def test_a_field_name_is_a_cue():
+    value = {"password": "x", "homePhone": 5550101, "card_number": "12345678", "密码": {"new": ["甲"]}}
+    masked, types = mask_json(value)
+    assert masked == {
+        "password": "[PASSWORD]",
+        "homePhone": "[PHONE]",
+        "card_number": "[CARD]",
+        "密码": {"new": ["[PASSWORD]"]},
+    }
+    assert types == ("password", "phone", "card", "password")
+    assert mask_json(masked) == (masked, ())
+
+
+def test_other_values_keep_their_types():
+    value = {"order_id": 13800000000, "max_tokens": 4096, "has_password": True, "x": [None, 1.5, "hi"]}
+    assert mask_json(value) == (value, ())
+
+
+def test_numbers_and_nested_strings_are_read():
+    masked, _ = mask_json([{"a": [4111111111111111, "mail demo@example.com"]}])
+    assert masked == [{"a": ["[CARD]", "mail [EMAIL]"]}]
+
+
+def test_keys_that_mask_alike_keep_their_values():
+    masked, _ = mask_json({"a@example.com": 1, "b@example.com": 2})
+    assert masked == {"[EMAIL]": 1, "[EMAIL] (2)": 2}
+
+
+def test_contact_details_can_be_allowed():
+    masked, types = mask_json({"phone": "13800000000", "api_key": "abc"}, CONTACT_TYPES)
+    assert (masked, types) == ({"phone": "13800000000", "api_key": "[API_KEY]"}, ("api_key",))
