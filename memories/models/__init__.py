@@ -1,0 +1,32 @@
+from memories.models.accounting import AccessEntry, Receipt, Replay, Tally
+from memories.models.conversations import Conversation, JournalNote, Message
+from memories.models.items import Item
+from memories.models.jobs import Audit, Job
+from memories.models.memories import Conflict, Memory, Mention, Recall, Source
+from memories.models.passages import Passage
+from memories.models.teams import Membership, Team
+from memories.models.vaults import App, Space, Vault
+
+__all__ = [
+    "AccessEntry",
+    "App",
+    "Audit",
+    "Conflict",
+    "Conversation",
+    "Item",
+    "Job",
+    "JournalNote",
+    "Membership",
+    "Memory",
+    "Mention",
+    "Message",
+    "Passage",
+    "Recall",
+    "Receipt",
+    "Replay",
+    "Source",
+    "Space",
+    "Tally",
+    "Team",
+    "Vault",
+]

@@ -1,0 +1,79 @@
+"""Records of what was done: counts, receipts and the access log."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from memories.models.vaults import Record, VaultRecord
+
+
+class Tally(VaultRecord):
+    """A day's count of provider calls, tokens, errors or masked spans."""
+
+    day = models.DateField()
+    name = models.CharField(max_length=60)
+    count = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "day", "name"], name="one_tally_a_day")]
+
+
+class Replay(VaultRecord):
+    """The answer to a write that carried an Idempotency-Key. Every erasure empties the vault's bodies."""
+
+    digest = models.CharField(max_length=64)
+    request_digest = models.CharField(max_length=64)
+    # Null while the first request is still running.
+    status = models.PositiveSmallIntegerField(null=True)
+    content_type = models.CharField(max_length=100, blank=True)
+    body = models.BinaryField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["vault", "digest"], name="one_replay_a_key")]
+        indexes = [models.Index(fields=["created_at"])]
+
+
+class Receipt(Record):
+    class Kind(models.TextChoices):
+        MEMORY = "memory", _("Memory forgotten")
+        MESSAGE = "message", _("Message deleted")
+        CONVERSATION = "conversation", _("Conversation deleted")
+        ENTITY = "entity", _("Entity forgotten")
+        SPACE = "space", _("Space deleted")
+        WIPE = "wipe", _("Everything wiped")
+        CLOSURE = "closure", _("Account closed")
+
+    class Status(models.TextChoices):
+        PENDING = "pending", _("In progress")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+
+    holder = models.CharField(max_length=100, db_index=True)
+    # No foreign key: a wipe's receipt outlives the vault.
+    erased_from = models.UUIDField(db_index=True)
+    kind = models.CharField(max_length=12, choices=Kind)
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    removed = models.JSONField(default=dict)
+    sealed = models.PositiveIntegerField(default=0)
+    remaining = models.PositiveIntegerField(default=0)
+    finished_at = models.DateTimeField(null=True)
+
+
+class AccessEntry(Record):
+    """The audit log. A trigger refuses UPDATE and DELETE, so it holds ids and fixed words, never content."""
+
+    class Actor(models.TextChoices):
+        OWNER = "owner", _("Owner")
+        APP = "app", _("App")
+        STAFF = "staff", _("Staff")
+
+    holder = models.CharField(max_length=100, blank=True)
+    actor = models.CharField(max_length=10, choices=Actor)
+    app_id = models.UUIDField(null=True)
+    staff_name = models.CharField(max_length=150, blank=True)
+    # A key of `memories.access_log.ACTIONS`.
+    action = models.CharField(max_length=30)
+    # The grant, receipt or other record that it concerns.
+    subject = models.UUIDField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["holder", "-created_at"]), models.Index(fields=["-created_at"])]

@@ -1,0 +1,128 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from memories.models.vaults import Space, VaultRecord
+
+# An app's system prompts and tool results are kept for it, and go no further.
+_SPOKEN = ("user", "assistant")
+_DELIVERED = ("complete", "stopped")
+
+
+class Conversation(VaultRecord):
+    space = models.ForeignKey(Space, models.CASCADE, related_name="conversations")
+    title = models.CharField(max_length=200, blank=True)
+    temporary = models.BooleanField(default=False)
+    # How an import or a door with no conversation ids of its own finds this one again.
+    external_id = models.CharField(max_length=200, blank=True)
+    updated_at = models.DateTimeField(default=timezone.now)
+    last_position = models.PositiveIntegerField(default=0)
+    # A running total, so that "does the buffer fit?" needs no read of a long transcript.
+    tokens = models.PositiveBigIntegerField(default=0)
+    summary = models.TextField(blank=True)
+    summarised_to = models.PositiveIntegerField(default=0)
+    journalled_to = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["vault", "-updated_at"]),
+            models.Index(fields=["vault", "external_id"], condition=~Q(external_id=""), name="external_ids"),
+        ]
+
+
+class MessageQuerySet(models.QuerySet["Message"]):
+    def usable(self) -> "MessageQuerySet":
+        """What a model may be shown of its own conversation."""
+        return self.filter(sealed=False, role__in=_SPOKEN, state__in=_DELIVERED).exclude(content="")
+
+    def on_record(self) -> "MessageQuerySet":
+        """What may be searched, summarised and learned from."""
+        return self.usable().filter(off_record=False, echo=False)
+
+
+class Message(VaultRecord):
+    class Role(models.TextChoices):
+        USER = "user"
+        ASSISTANT = "assistant"
+        SYSTEM = "system"
+        TOOL = "tool"
+
+    class State(models.TextChoices):
+        COMPLETE = "complete"
+        STOPPED = "stopped"
+        FAILED = "failed"
+        # Turned down by the provider's moderation. Left in prompts, it would block every later turn.
+        REFUSED = "refused"
+
+    class Learning(models.TextChoices):
+        DONE = "done"
+        WAITING = "waiting"
+        SET_ASIDE = "set_aside"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
+    position = models.PositiveIntegerField()
+    role = models.CharField(max_length=10, choices=Role)
+    name = models.CharField(max_length=80, blank=True)
+    content = models.TextField(blank=True)
+    tokens = models.PositiveIntegerField(default=0)
+    state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
+    # Why a reply failed, as a key of `memories.errors.CAUSES`.
+    cause = models.CharField(max_length=30, blank=True)
+    masked = ArrayField(models.CharField(max_length=20), default=list, blank=True)
+    important = models.BooleanField(default=False)
+    # The owner can read it; no model, search or extraction can.
+    sealed = models.BooleanField(default=False)
+    # Said while memory was paused, or in a temporary chat.
+    off_record = models.BooleanField(default=False)
+    # Only repeats what is stored elsewhere (a local reply, a teammate's memory) or gives a command.
+    # Indexed, it would keep that text alive after its source had changed.
+    echo = models.BooleanField(default=False)
+    to_index = models.BooleanField(default=False)
+    # It may say that something has changed, so the audit holds it against the memories.
+    to_audit = models.BooleanField(default=False)
+    learning = models.CharField(max_length=10, choices=Learning, default=Learning.DONE)
+
+    objects = MessageQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "position"], name="one_message_a_position")
+        ]
+        indexes = [
+            models.Index(fields=["vault", "created_at"]),
+            models.Index(fields=["vault"], condition=Q(to_audit=True), name="messages_to_audit"),
+            models.Index(
+                fields=["vault", "created_at"], condition=Q(to_index=True), name="messages_to_index"
+            ),
+            models.Index(
+                fields=["conversation", "position"], condition=~Q(learning="done"), name="messages_to_learn"
+            ),
+            models.Index(
+                fields=["conversation", "position"], condition=Q(important=True), name="important_messages"
+            ),
+        ]
+
+    @property
+    def is_on_record(self) -> bool:
+        """`MessageQuerySet.on_record`, for a row in hand."""
+        hidden = self.sealed or self.off_record or self.echo
+        return self.role in _SPOKEN and self.state in _DELIVERED and bool(self.content) and not hidden
+
+
+class JournalNote(VaultRecord):
+    """`created_at` is when the last message that it covers was said."""
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="notes")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="notes")
+    first_position = models.PositiveIntegerField()
+    last_position = models.PositiveIntegerField()
+    # Empty while it waits to be written again after an erasure.
+    text = models.TextField(blank=True)
+    distilled = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["vault"], condition=Q(distilled=False), name="notes_to_distil"),
+        ]

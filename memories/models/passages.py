@@ -1,0 +1,33 @@
+from django.db import models
+from pgvector.django import HalfVectorField
+
+from memories.models.conversations import JournalNote, Message
+from memories.models.items import Item
+from memories.models.memories import Memory
+from memories.models.vaults import Space, Vault
+
+
+class Passage(models.Model):
+    """Belongs to exactly one of a memory, a message, a journal note and an item.
+
+    The columns that every search reads come first, since Postgres walks a row from its start.
+    """
+
+    vault = models.ForeignKey(Vault, models.CASCADE, related_name="+")
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    said_at = models.DateTimeField()
+    # Both are packed by `memories.recall.packing`.
+    traits = models.BinaryField()
+    terms = models.BinaryField()
+    # The model that made `embedding`; blank while the passage waits for one.
+    embedder = models.CharField(max_length=200, blank=True)
+    embedding = HalfVectorField(null=True)
+    keywords_only = models.BooleanField(default=False)
+    memory = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="passages")
+    message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="passages")
+    note = models.ForeignKey(JournalNote, models.CASCADE, null=True, related_name="passages")
+    item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="passages")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return str(self.pk)

@@ -1,0 +1,198 @@
+"""Every setting comes from the environment or `.env`; docs/configuration.md lists them."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django_stubs_ext
+from celery.schedules import crontab
+
+from memoryhub import environment as env
+from memoryhub.runtime import home
+
+home.load_env()
+django_stubs_ext.monkeypatch()
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel carries templates, static files and translations inside the package; a checkout has them beside it.
+ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+# Storage
+
+UPLOAD_DIR = Path(env.text("UPLOAD_DIR") or home.home() / "uploads")
+MODEL_DIR = home.cache() / "models"
+SECRET_KEY = home.secret_key()
+
+_database: dict[str, Any] = dict(dj_database_url.parse(home.database_url(), conn_health_checks=True))
+_database.setdefault("OPTIONS", {})["pool"] = {
+    "min_size": 1,
+    "max_size": env.number("DATABASE_POOL", 16, least=2),
+    "timeout": 30,
+}
+DATABASES = {"default": _database}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Providers
+
+CHAT_URL = env.url("CHAT_URL")
+CHAT_MODEL = env.text("CHAT_MODEL")
+CHAT_KEY = env.text("CHAT_KEY")
+CHAT_EXTRA_BODY = env.json_object("CHAT_EXTRA_BODY")
+BACKGROUND_MODEL = env.text("BACKGROUND_MODEL", CHAT_MODEL)
+BACKGROUND_EXTRA_BODY = env.json_object("BACKGROUND_EXTRA_BODY") or CHAT_EXTRA_BODY
+EMBED_URL = env.url("EMBED_URL")
+EMBED_MODEL = env.text("EMBED_MODEL")
+EMBED_KEY = env.text("EMBED_KEY")
+EMBED_DIMENSIONS = env.number("EMBED_DIMENSIONS", 0) or None
+EMBED_BATCH = env.number("EMBED_BATCH", 10, least=1)
+PROVIDER_TIMEOUT = env.number("PROVIDER_TIMEOUT", 60, least=1)
+
+# Memory
+
+CONTEXT_TOKENS = env.number("CONTEXT_TOKENS", 4000, least=200)
+JOURNAL_DAYS = env.number("JOURNAL_DAYS", 30, least=1)
+REDACTION_PATTERNS = env.json_object("REDACTION_PATTERNS")
+RATE_LIMIT = env.number("RATE_LIMIT", 600)
+
+# Who may reach the server
+
+PUBLIC_URL = env.url("PUBLIC_URL")
+_LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
+_bound_host = env.text("BIND", "127.0.0.1:8000").rpartition(":")[0]
+_on_loopback = _bound_host in [*_LOOPBACK, "::1"] or _bound_host.startswith("127.")
+_public_hosts = env.words("ALLOWED_HOSTS") + ([urlsplit(PUBLIC_URL).hostname or ""] if PUBLIC_URL else [])
+ALLOWED_HOSTS = [*_LOOPBACK, _bound_host, *_public_hosts]
+CSRF_TRUSTED_ORIGINS = env.words("TRUSTED_ORIGINS") + ([PUBLIC_URL] if PUBLIC_URL else [])
+_private = _on_loopback and not _public_hosts
+SIGNUP = env.choice("SIGNUP", "open" if _private else "invite", ("open", "invite"))
+
+CORS_ALLOWED_ORIGINS = env.words("CORS_ORIGINS")
+CORS_URLS_REGEX = r"^/(api/v1|v1|langgraph)/"
+CORS_ALLOW_HEADERS = [
+    "authorization",
+    "content-type",
+    "idempotency-key",
+    "x-api-key",
+    "x-end-user",
+    "x-space",
+]
+CORS_EXPOSE_HEADERS = ["retry-after"]
+
+if PUBLIC_URL.startswith("https://"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
+# 200 messages of 100,000 characters, each up to six bytes as escaped JSON, would be 120 MB.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 1024 * 1024
+
+# Django
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django.contrib.postgres",
+    "corsheaders",
+    "ninja",  # Installed, its docs page uses its own files rather than a CDN.
+    "memories",
+    "chat",
+    "privacy",
+    "memoryhub",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "corsheaders.middleware.CorsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "memoryhub.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = "/"
+LOGOUT_REDIRECT_URL = "login"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [ASSETS / "locale"]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "memoryhub.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        **{
+            app: {"level": env.choice("LOG_LEVEL", "warning", ("info", "warning", "error")).upper()}
+            for app in ("memoryhub", "privacy", "chat", "memories")
+        },
+    },
+}
+
+# Background work
+
+JOB_HANDLERS = {
+    "index": "memories.recall.indexing.index_messages",
+    "embed": "memories.recall.indexing.embed_passages",
+    "learn": "memories.learning.learn.learn_conversation",
+    "relearn": "memories.learning.learn.relearn_conversation",
+    "reconcile": "memories.learning.audit.reconcile_new",
+    "summarise": "memories.learning.summarise.summarise_conversation",
+    "journal": "memories.learning.journal.write_note",
+    "distil": "memories.learning.distil.distil_notes",
+    "audit": "memories.learning.audit.audit_vault",
+    "rescan": "memories.redaction.rescan.rescan_vault",
+    "import": "privacy.importing.run_import",
+    "expire": "privacy.retention.expire_records",
+    "purge": "privacy.wipe.purge_vault",
+}
+
+CELERY_BROKER_URL = home.redis_url()
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_DEFAULT_QUEUE = "live"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False  # The sweep resends.
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = True
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {"task": "memories.tasks.sweep", "schedule": 2, "options": {"expires": 10}},
+    "expire": {"task": "privacy.tasks.expire", "schedule": 300, "options": {"expires": 300}},
+    "nightly": {"task": "memories.tasks.nightly", "schedule": crontab(hour=3, minute=0)},
+}

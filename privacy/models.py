@@ -1,0 +1,69 @@
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from memories.models import App, Space
+from memories.models.vaults import Record, VaultRecord
+
+
+class Key(Record):
+    app = models.ForeignKey(App, models.CASCADE, related_name="keys")
+    digest = models.CharField(max_length=64, unique=True)
+    # The key's first characters, to tell keys apart in a list.
+    prefix = models.CharField(max_length=12)
+    permissions = ArrayField(models.CharField(max_length=10))
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class Link(Record):
+    """A one-time link. Only its token's digest is kept."""
+
+    class Purpose(models.TextChoices):
+        ADMINISTRATOR = "administrator", _("First administrator")
+        INVITATION = "invitation", _("Invitation")
+        RESET = "reset", _("Password reset")
+
+    purpose = models.CharField(max_length=15, choices=Purpose)
+    digest = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+    used_at = models.DateTimeField(null=True)
+
+
+class Throttle(models.Model):
+    """Attempts in one window. In Postgres, so that limits hold across servers and while Redis is down."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    count = models.PositiveIntegerField()
+    ends_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Grant(VaultRecord):
+    """A staff member's time-limited sight of one vault's memories."""
+
+    staff = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    reason = models.CharField(max_length=300)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        permissions = [("read_content", "Can ask for a grant to read or delete a person's memories")]
+
+
+class Import(VaultRecord):
+    class Status(models.TextChoices):
+        PENDING = "pending", _("In progress")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+
+    space = models.ForeignKey(Space, models.CASCADE, related_name="+")
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    conversations = models.PositiveIntegerField(default=0)
+    messages = models.PositiveIntegerField(default=0)
+    memories = models.PositiveIntegerField(default=0)
+    skipped = models.PositiveIntegerField(default=0)

@@ -1,0 +1,77 @@
+"""Every table, and what export and wipe do with it. A test fails for a table that is not listed here."""
+
+from django.db.models import Model
+
+from memories.models import (
+    Audit,
+    Conflict,
+    Conversation,
+    Item,
+    Job,
+    JournalNote,
+    Memory,
+    Mention,
+    Message,
+    Passage,
+    Recall,
+    Replay,
+    Source,
+    Space,
+    Tally,
+)
+from privacy.models import Grant, Import
+
+# In the order of purging: a table comes before those that it points at.
+ERASED: tuple[type[Model], ...] = (
+    Passage,
+    Mention,
+    Recall,
+    Conflict,
+    Source,
+    Memory,
+    JournalNote,
+    Message,
+    Conversation,
+    Item,
+    Import,
+    Space,
+    Replay,
+    Grant,
+    Audit,
+    Tally,
+    Job,
+)
+
+NOT_EXPORTED: dict[type[Model], str] = {
+    Passage: "The search index, rebuilt from the exported records.",
+    Mention: "Names found in the exported records, found again on import.",
+    Replay: "A day's copies of API answers about the exported records.",
+    Job: "Pending work: ids and times.",
+    Import: "Counts of past imports.",
+    Audit: "Counts of past audits.",
+    Tally: "Counts of calls, tokens and masked spans.",
+    Grant: "Staff's stated reasons, shown in the access log.",
+}
+EXPORTED = tuple(model for model in reversed(ERASED) if model not in NOT_EXPORTED)
+
+EXEMPT = {
+    "memories.Vault": "The root. Its settings are exported, and its row is the last that a purge deletes.",
+    "memories.App": "A program's name. Keys keep working after a wipe; closing the account deletes it.",
+    "memories.Team": "A name that several people share. It goes with its last member.",
+    "memories.Membership": "Belongs to the account, and goes when that is closed.",
+    "memories.Receipt": "Counts only: the proof of an erasure has to outlive it.",
+    "memories.AccessEntry": "Ids and fixed words only, append-only.",
+    "privacy.Key": "A digest. Closing the account deletes it.",
+    "privacy.Link": "A digest.",
+    "privacy.Throttle": "A digest and a count.",
+    "auth.User": "The login. Closing the account deletes it.",
+    "auth.Group": "Staff roles.",
+    "auth.Permission": "Django's own.",
+    "contenttypes.ContentType": "Django's own.",
+    "sessions.Session": "The login's id and nothing else.",
+}
+
+
+def table_name(model: type[Model]) -> str:
+    """As receipts name it."""
+    return str(model._meta.model_name)
