@@ -1,0 +1,145 @@
+"""Who is calling, and so what they can see. Every read of a person's records starts from one of these querysets.
+
+An Access is made from a login or a key, never from a request body.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import TypeVar
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from django.contrib.auth.models import User
+from django.db.models import Model, Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from memories.errors import Forbidden, NotFound
+from memories.models import (
+    App,
+    Conflict,
+    Conversation,
+    Item,
+    JournalNote,
+    Membership,
+    Memory,
+    Mention,
+    Message,
+    Receipt,
+    Space,
+    Vault,
+)
+from memories.models.conversations import MessageQuerySet
+from memories.models.memories import MemoryQuerySet
+
+M = TypeVar("M", bound=Model)
+
+
+class Permission(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    EXPORT = "export"
+    ERASE = "erase"
+
+
+@dataclass(frozen=True)
+class Access:
+    vault: Vault
+    # Where new records are born, and whose private memories are recalled.
+    space: Space
+    permissions: frozenset[str] = frozenset(Permission)
+    # The owner's own pages list every space. Recall never does: it starts from `within`.
+    all_spaces: bool = False
+    app: App | None = None
+    staff: User | None = None
+
+    def require(self, permission: Permission) -> None:
+        if permission not in self.permissions:
+            raise Forbidden(gettext("This key lacks the %(name)s permission.") % {"name": permission.value})
+
+    def within(self, space: Space) -> "Access":
+        """The same caller as one space sees it. The space must come from `spaces()` or a record in reach."""
+        return replace(self, space=space, all_spaces=False)
+
+    def local_time(self, moment: datetime | None = None) -> datetime:
+        return (moment or timezone.now()).astimezone(ZoneInfo(self.vault.time_zone))
+
+    @property
+    def is_confined(self) -> bool:
+        """A personal key has one space of someone else's vault; a service owns its end users' vaults whole."""
+        return self.app is not None and self.app.owner_id is not None
+
+    @cached_property
+    def team_ids(self) -> list[UUID]:
+        if self.vault.owner_id is None or self.staff:
+            return []
+        joined = Membership.objects.filter(user_id=self.vault.owner_id).exclude(accepted_at=None)
+        return list(joined.values_list("team_id", flat=True))
+
+    def _in_reach(self, space_field: str = "space") -> Q:
+        return Q(vault=self.vault) & (Q() if self.all_spaces else Q(**{space_field: self.space}))
+
+    def _own_memories(self) -> Q:
+        return self._in_reach() | Q(vault=self.vault, scope__in=[Memory.Scope.SHARED, Memory.Scope.TEAM])
+
+    def spaces(self) -> QuerySet[Space]:
+        spaces = Space.objects.filter(vault=self.vault)
+        return spaces.filter(id=self.space.id) if self.is_confined else spaces
+
+    def conversations(self) -> QuerySet[Conversation]:
+        return Conversation.objects.filter(self._in_reach())
+
+    def messages(self) -> MessageQuerySet:
+        """Sealed ones too for the owner's pages; an app would hand them to a model."""
+        messages = Message.objects.filter(self._in_reach("conversation__space"))
+        return messages.filter(sealed=False) if self.app or self.staff else messages
+
+    def notes(self) -> QuerySet[JournalNote]:
+        return JournalNote.objects.filter(self._in_reach()).exclude(text="")
+
+    def items(self) -> QuerySet[Item]:
+        return Item.objects.filter(self._in_reach(), Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
+
+    def own_memories(self) -> MemoryQuerySet:
+        return Memory.objects.filter(self._own_memories()).unexpired()
+
+    def memories(self) -> MemoryQuerySet:
+        """The vault's own, superseded ones included, and teammates' current ones."""
+        visible = self._own_memories()
+        if self.team_ids:
+            visible |= Q(team__in=self.team_ids, status=Memory.Status.ACTIVE)
+        return Memory.objects.filter(visible).unexpired()
+
+    def conflicts(self) -> QuerySet[Conflict]:
+        memories = self.own_memories()
+        return Conflict.objects.filter(vault=self.vault, older__in=memories, newer__in=memories)
+
+    def mentions(self) -> QuerySet[Mention]:
+        in_reach = Q(memory__in=self.own_memories().active()) | Q(message__in=self.messages().on_record())
+        return Mention.objects.filter(in_reach, vault=self.vault)
+
+    def receipts(self) -> QuerySet[Receipt]:
+        return Receipt.objects.filter(holder=self.vault.holder)
+
+    def sees_sources(self, memory: Memory) -> bool:
+        """Sharing a memory does not share the conversation that it came from."""
+        return memory.vault_id == self.vault.id and (self.all_spaces or memory.space_id == self.space.id)
+
+    def require_author(self, memory: Memory) -> None:
+        self.require(Permission.WRITE)
+        if memory.vault_id != self.vault.id:
+            raise Forbidden(gettext("Only its author can change a team memory."))
+        if self.is_confined and memory.space_id != self.space.id:
+            raise Forbidden(gettext("This memory belongs to another space."))
+
+
+def find(records: QuerySet[M], record_id: UUID) -> M:
+    """Another person's id and an id that never was get the same answer."""
+    record = records.filter(pk=record_id).first()
+    if record is None:
+        raise NotFound(
+            gettext("There is no %(kind)s with that id.") % {"kind": records.model._meta.verbose_name}
+        )
+    return record

@@ -1,0 +1,71 @@
+"""What can go wrong for a caller. Each door turns these into its own shape. None quotes content."""
+
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+
+class Refusal(Exception):
+    """The request cannot be done as asked; the text says why."""
+
+    status = 400
+
+
+class Invalid(Refusal):
+    status = 422
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Clash(Refusal):
+    status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Fenced(Clash):
+    """Something was erased since the work began, so its result may hold erased text."""
+
+    def __init__(self) -> None:
+        super().__init__(str(CAUSES["erased"]))
+
+
+CAUSES = {
+    "unreachable": _("The provider could not be reached."),
+    "timeout": _("The provider did not answer in time."),
+    "rate_limited": _("The provider is limiting requests (429)."),
+    "provider_fault": _("The provider reported an error of its own (5xx)."),
+    "unauthorised": _("The provider did not accept the key."),
+    "unknown_model": _("The provider does not know the model or the URL (404)."),
+    "rejected": _("The provider rejected the request."),
+    "moderated": _("The provider's moderation refused the message. It is left out of later turns."),
+    "cut": _("The provider's answer was cut off."),
+    "empty": _("The provider's answer was empty."),
+    "unreadable": _("The model's answer was not the JSON that was asked for."),
+    "invented": _("The model quoted words that nobody said."),
+    "embedder": _("The embedder failed."),
+    "erased": _("Something was erased meanwhile, so the result was dropped. Try again."),
+    "crashed": _("The worker stopped in the middle of this work."),
+    "internal": _("An internal error occurred. The server's log has the details."),
+}
+# Worth trying again later with nothing changed.
+PASSING = frozenset({"unreachable", "timeout", "rate_limited", "provider_fault", "embedder", "internal"})
+
+
+def explain(cause: str) -> str:
+    return str(CAUSES.get(cause) or gettext("The cause is unknown."))
+
+
+class ProviderError(Refusal):
+    status = 502
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(explain(cause))
+        self.cause = cause

@@ -1,0 +1,45 @@
+"""The fence between work and erasure.
+
+Every write to a vault happens under its row lock. Work that read the vault, then waited on a model,
+passes the generation that it read first. Every erasure takes the same lock and moves the generation,
+so a result that may hold erased text is dropped. Checking outside the lock would leave a gap between
+the check and the write.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from memories.errors import Fenced
+from memories.models import Replay, Vault
+
+
+@contextmanager
+def locked(vault: Vault) -> Iterator[Vault]:
+    """A transaction that holds the vault's lock. Yields the vault as it is now."""
+    with transaction.atomic():
+        current = Vault.objects.select_for_update(no_key=True).filter(id=vault.id, erased_at=None).first()
+        if current is None:
+            raise Fenced
+        yield current
+
+
+@contextmanager
+def fenced(vault: Vault) -> Iterator[Vault]:
+    """As `locked`, if nothing was erased since `vault` was read. Read it before anything else."""
+    with locked(vault) as current:
+        if current.generation != vault.generation:
+            raise Fenced
+        yield current
+
+
+@contextmanager
+def erasing(vault: Vault) -> Iterator[Vault]:
+    with locked(vault) as current:
+        current.generation += 1
+        current.save(update_fields=["generation"])
+        Replay.objects.filter(vault=vault).exclude(body=None).update(body=None)
+        yield current
+    # The eraser's own later writes are not stale.
+    vault.generation = current.generation
