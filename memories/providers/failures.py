@@ -1,0 +1,49 @@
+"""From a client library's exceptions to causes that are safe to store and to show."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memories.errors import ProviderError
+
+logger = logging.getLogger(__name__)
+
+_MODERATION = re.compile(
+    r"data_?inspection|content_(filter|policy)|content exists risk|inappropriate content", re.I
+)
+_BY_STATUS = {
+    401: "unauthorised",
+    403: "unauthorised",
+    404: "unknown_model",
+    408: "timeout",
+    429: "rate_limited",
+}
+
+
+@contextmanager
+def as_provider_error() -> Iterator[None]:
+    """Wrap only the call itself: whatever is raised inside is taken for the provider's doing."""
+    try:
+        yield
+    except ProviderError:
+        raise
+    except Exception as error:
+        cause = _cause(error)
+        logger.warning("provider call failed: %s (%s)", cause, type(error).__name__)
+        raise ProviderError(cause) from None
+
+
+def _cause(error: Exception) -> str:
+    import openai
+
+    if isinstance(error, openai.APIError) and _MODERATION.search(str(error)):
+        return "moderated"
+    if isinstance(error, openai.APIStatusError):
+        return _BY_STATUS.get(error.status_code, "provider_fault" if error.status_code >= 500 else "rejected")
+    # Once a stream has begun, the HTTP library's own exceptions come through unwrapped.
+    if any("Timeout" in kind.__name__ for kind in type(error).__mro__):
+        return "timeout"
+    if isinstance(error, openai.APIConnectionError):
+        return "cut" if "Protocol" in type(error.__cause__).__name__ else "unreachable"
+    return "provider_fault" if isinstance(error, openai.APIError) else "cut"

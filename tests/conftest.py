@@ -1,0 +1,46 @@
+import shutil
+
+import pytest
+
+from memories.providers.models import fetch_models
+from memories.vaults import owner_access
+from memoryhub.runtime import home
+from memoryhub.runtime.services import running_services
+from tests.provider import Provider
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_home():
+    folder = home.home()
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(scratch_home):
+    """pytest-django waits for this before it makes the test database. Each test process has its own servers."""
+    fetch_models()
+    with running_services(durable=False):
+        yield
+
+
+@pytest.fixture
+def user(db, django_user_model):
+    return django_user_model.objects.create_user("owner", password="correct horse battery")
+
+
+@pytest.fixture
+def owner(user):
+    return owner_access(user)
+
+
+@pytest.fixture
+def stranger(db, django_user_model):
+    return owner_access(django_user_model.objects.create_user("stranger", password="correct horse battery"))
+
+
+@pytest.fixture
+def provider(settings):
+    with Provider() as server:
+        settings.CHAT_URL, settings.CHAT_MODEL, settings.CHAT_KEY = server.url, "scripted", "scripted-key"
+        yield server
