@@ -1,0 +1,25 @@
+"""Finds the vaults that have something to distil or audit, through partial indexes, and no others."""
+
+from contextlib import suppress
+
+from django.db.models import Q
+
+from memories import jobs
+from memories.errors import Fenced
+from memories.fence import locked
+from memories.learning.audit import start_audit
+from memories.learning.distil import note_horizon
+from memories.models import Job, JournalNote, Memory, Message, Vault
+from memories.vaults import vault_access
+
+
+def schedule_nightly() -> None:
+    notes = JournalNote.objects.filter(Q(distilled=False) | Q(created_at__lt=note_horizon()))
+    for vault in Vault.objects.filter(id__in=notes.values("vault")).iterator():
+        with suppress(Fenced), locked(vault):
+            jobs.schedule(vault, Job.Kind.DISTIL, bulk=True)
+    flagged = Memory.objects.filter(to_audit=True).values("vault")
+    changed = flagged.union(Message.objects.filter(to_audit=True).values("vault"))
+    for vault in Vault.objects.filter(id__in=changed).iterator():
+        with suppress(Fenced):
+            start_audit(vault_access(vault))

@@ -1,0 +1,64 @@
+"""A memory's history. Superseding deletes nothing, so it can always be undone. Call these under the vault's lock."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memories.models import Conflict, Memory, Source
+
+
+def supersede(old: Memory, new: Memory, reason: str, at: datetime | None = None) -> None:
+    old.status, old.superseded_by, old.superseded_reason = Memory.Status.SUPERSEDED, new, reason
+    old.superseded_at, old.to_audit = at or max(new.stated_at, old.stated_at), False
+    old.save()
+    if old.pinned and not new.pinned:
+        new.pinned = True
+        new.save(update_fields=["pinned"])
+    Conflict.objects.filter(Q(older=old) | Q(newer=old), status=Conflict.Status.OPEN).update(
+        status=Conflict.Status.RESOLVED, resolution=Conflict.Resolution.OVERTAKEN, resolved_at=timezone.now()
+    )
+
+
+def reinstate(memory: Memory) -> None:
+    memory.status, memory.superseded_reason = Memory.Status.ACTIVE, ""
+    memory.superseded_by = memory.superseded_at = None
+    memory.save()
+
+
+def settle_pair(one: Memory, other: Memory, resolution: str) -> None:
+    """Records the owner's word on a pair, which no audit then reopens."""
+    older, newer = sorted((one, other), key=lambda each: (each.stated_at, each.created_at))
+    values = {"status": Conflict.Status.RESOLVED, "resolution": resolution, "resolved_at": timezone.now()}
+    if not Conflict.objects.filter(older__in=[one, other], newer__in=[one, other]).update(**values):
+        Conflict.objects.create(vault_id=one.vault_id, older=older, newer=newer, **values)
+
+
+def copy_sources(old: Memory, new: Memory) -> None:
+    copies = [
+        Source(
+            vault_id=new.vault_id,
+            memory=new,
+            message_id=each.message_id,
+            quote=each.quote,
+            created_at=each.created_at,
+        )
+        for each in Source.objects.filter(memory=old)
+    ]
+    Source.objects.bulk_create(copies, ignore_conflicts=True)
+
+
+def current_version(memory: Memory) -> Memory:
+    while memory.superseded_by is not None:
+        memory = memory.superseded_by
+    return memory
+
+
+def with_earlier_versions(ids: Iterable[UUID]) -> set[UUID]:
+    found, latest = set[UUID](), set(ids)
+    while latest:
+        found |= latest
+        latest = set(Memory.objects.filter(superseded_by__in=latest).values_list("id", flat=True)) - found
+    return found

@@ -1,0 +1,154 @@
+"""The write path for conversations and messages. Every door stores what is said through `add_messages`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from memories import jobs
+from memories.access import Access, Permission, find
+from memories.errors import Invalid
+from memories.fence import locked
+from memories.learning import local
+from memories.learning.timing import schedule_learning
+from memories.models import Conversation, Job, Message, Vault
+from memories.recall.tokens import MESSAGE_OVERHEAD, count_tokens
+from memories.redaction import mask, mask_secrets
+from memories.tallies import tally_masked
+from memories.text import checked, one_line, shorten
+
+MAX_CONTENT = 100_000
+MAX_BATCH = 200
+MAX_TITLE = 200
+_AUTO_TITLE = 60
+# Leaves room for any zone's offset, and for "next year", inside what Python and Postgres can hold.
+_EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class NewMessage:
+    role: str
+    content: str
+    name: str = ""
+    created_at: datetime | None = None
+    state: str = Message.State.COMPLETE
+    cause: str = ""
+    echo: bool = False
+
+
+def checked_time(vault: Vault, moment: datetime, field: str) -> datetime:
+    """A time with no offset is in the person's own zone."""
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=ZoneInfo(vault.time_zone))
+    if not _EARLIEST + timedelta(days=1) < moment < _LATEST:
+        raise Invalid(gettext("%s must be between the years 1900 and 9000.") % field)
+    return moment.astimezone(UTC)
+
+
+def start_conversation(
+    access: Access,
+    title: str = "",
+    *,
+    temporary: bool = False,
+    external_id: str = "",
+    created_at: datetime | None = None,
+) -> Conversation:
+    access.require(Permission.WRITE)
+    created_at = checked_time(access.vault, created_at or timezone.now(), "created_at")
+    with locked(access.vault) as vault:
+        return Conversation.objects.create(
+            vault=vault,
+            space=find(access.spaces(), access.space.id),
+            title=_masked_title(vault, title),
+            temporary=temporary,
+            external_id=external_id,
+            created_at=created_at,
+            updated_at=created_at,
+        )
+
+
+def rename_conversation(access: Access, conversation: Conversation, title: str) -> Conversation:
+    access.require(Permission.WRITE)
+    with locked(access.vault) as vault:
+        conversation.title = _masked_title(vault, checked(title, "title", MAX_TITLE))
+        Conversation.objects.filter(id=conversation.id).update(title=conversation.title)
+    return conversation
+
+
+def add_messages(
+    access: Access, conversation: Conversation, messages: Sequence[NewMessage], *, bulk: bool = False
+) -> list[Message]:
+    """Stores all of them or none, and schedules what follows from them. `bulk` is for imports."""
+    access.require(Permission.WRITE)
+    if not 1 <= len(messages) <= MAX_BATCH:
+        raise Invalid(gettext("Send from 1 to %d messages at a time.") % MAX_BATCH)
+    # Every limit is checked before any text is scanned, so that a refusal is quick.
+    rows = [_masked_row(message) for message in [_checked(access.vault, message) for message in messages]]
+    with locked(access.vault) as vault:
+        current = find(access.conversations(), conversation.id)
+        for row in rows:
+            _place(row, vault, current)
+        Message.objects.bulk_create(rows)
+        current.save(update_fields=["title", "last_position", "tokens", "updated_at"])
+        tally_masked(vault, (name for row in rows for name in row.masked))
+        if indexed := [row for row in rows if row.to_index]:
+            jobs.schedule(vault, Job.Kind.INDEX, bulk=bulk)
+            schedule_learning(vault, current, indexed, bulk=bulk)
+    for field in ("title", "last_position", "tokens", "updated_at"):
+        setattr(conversation, field, getattr(current, field))
+    return rows
+
+
+def _checked(vault: Vault, message: NewMessage) -> NewMessage:
+    if message.role not in Message.Role.values:
+        raise Invalid(gettext("role must be one of: %s.") % ", ".join(Message.Role.values))
+    return replace(
+        message,
+        content=checked(
+            message.content, "content", MAX_CONTENT, required=message.state == Message.State.COMPLETE
+        ),
+        name=one_line(checked(message.name, "name", 80, required=False)),
+        created_at=message.created_at and checked_time(vault, message.created_at, "created_at"),
+    )
+
+
+def _masked_row(message: NewMessage) -> Message:
+    masked = mask_secrets(message.content)
+    return Message(
+        role=message.role,
+        name=mask(message.name).text[:80],
+        content=masked.text,
+        masked=sorted(set(masked.types)),
+        tokens=count_tokens(masked.text) + MESSAGE_OVERHEAD,
+        state=message.state,
+        cause=message.cause,
+        echo=message.echo,
+        important=message.role == Message.Role.USER and local.is_important(masked.text),
+        created_at=message.created_at or timezone.now(),
+    )
+
+
+def _place(row: Message, vault: Vault, conversation: Conversation) -> None:
+    conversation.last_position += 1
+    conversation.tokens += row.tokens
+    conversation.updated_at = max(conversation.updated_at, row.created_at)
+    row.vault, row.conversation, row.position = vault, conversation, conversation.last_position
+    row.off_record = vault.paused or conversation.temporary
+    row.to_index = row.is_on_record
+    if row.to_index and row.role == Message.Role.USER:
+        row.learning = Message.Learning.WAITING
+    if not conversation.title and row.role == Message.Role.USER:
+        conversation.title = title_from(vault, row.content)
+
+
+def title_from(vault: Vault, content: str) -> str:
+    # Masked before it is cut, or half a phone number would pass.
+    return shorten(one_line(mask(content[:1000], vault.allowed_types).text), _AUTO_TITLE)
+
+
+def _masked_title(vault: Vault, title: str) -> str:
+    title = one_line(checked(title, "title", MAX_TITLE, required=False))
+    return shorten(mask(title, vault.allowed_types).text, MAX_TITLE)
