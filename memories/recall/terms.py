@@ -12,6 +12,7 @@ from memories.recall.vocabulary import BASE_FORMS, CHINESE_STOP_CHARACTERS, STOP
 # Han, kana and hangul: scripts in which spaces do not mark the words.
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"
 _TOKEN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+(?:\+\+|#)?)")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _CLITIC = re.compile(r"(?<=[a-z])'(?:s|m|d|t|re|ve|ll)\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _local = threading.local()
@@ -27,6 +28,10 @@ def terms(text: str) -> list[str]:
         elif word not in STOP_WORDS:
             found.append(_stem(BASE_FORMS.get(word, word)))
     return found
+
+
+def is_unspaced(term: str) -> bool:
+    return bool(_UNSPACED.match(term))
 
 
 def _fold(text: str) -> str:

@@ -1,0 +1,63 @@
+"""Which records a search may consider. Every set here starts from `Access`."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memories.access import Access
+from memories.models import Item, Memory
+
+
+@dataclass(frozen=True)
+class Filters:
+    """Only memories have a kind, a scope, a key and metadata, so any of those leaves out other records."""
+
+    kind: str | None = None
+    scope: str | None = None
+    key: str | None = None
+    # Matches memories whose metadata contains it.
+    metadata: Mapping[str, Any] | None = None
+    # The name of the space that a record was born in.
+    space: str | None = None
+    # When it was said. `until` is exclusive.
+    since: datetime | None = None
+    until: datetime | None = None
+    superseded: bool = False
+    # Narrows memories and items to these.
+    ids: Collection[UUID] | QuerySet[Any, Any] | None = None
+    # Leaves out this conversation's messages.
+    exclude_conversation: UUID | None = None
+
+    @property
+    def memories_only(self) -> bool:
+        return bool(self.kind or self.scope or self.key or self.metadata)
+
+
+def allowed_memories(access: Access, filters: Filters) -> QuerySet[Memory]:
+    memories = access.memories() if filters.superseded else access.memories().active()
+    own = {
+        "kind": filters.kind,
+        "scope": filters.scope,
+        "key": filters.key,
+        "metadata__contains": filters.metadata,
+    }
+    narrowing = Q(**{name: value for name, value in own.items() if value}) & _common(filters, "stated_at")
+    return memories.filter(narrowing) if narrowing else memories
+
+
+def allowed_items(access: Access, filters: Filters) -> QuerySet[Item]:
+    return access.items().filter(_common(filters, "updated_at"))
+
+
+def _common(filters: Filters, time_field: str) -> Q:
+    values = {
+        "space__name": filters.space or None,
+        f"{time_field}__gte": filters.since,
+        f"{time_field}__lt": filters.until,
+        "id__in": filters.ids,
+    }
+    return Q(**{name: value for name, value in values.items() if value is not None})

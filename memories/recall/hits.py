@@ -1,0 +1,71 @@
+"""From ranked records to what a caller sees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from uuid import UUID
+
+import numpy as np
+from django.db import connection
+
+from memories.recall.packing import Type
+from memories.recall.ranking import Ranking
+
+# A long record is shown by its best passage and those beside it.
+_EXCERPT_PASSAGES = 3
+# A message may have been sealed since it was indexed.
+_TEXTS = """
+    SELECT id, coalesce(memory_id, message_id, note_id, item_id), said_at, text
+    FROM memories_passage AS passage
+    WHERE id = ANY(%s::bigint[]) AND (message_id IS NULL OR (
+        SELECT NOT (sealed OR off_record OR echo) FROM memories_message WHERE id = passage.message_id
+    ))
+"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    type: str  # "memory", "message", "journal" or "item".
+    id: UUID
+    # Masked. Of a long record, the part that matches.
+    text: str
+    score: float
+    # When it was said.
+    created_at: datetime
+    # They add up to the score.
+    signals: dict[str, float]
+    relevant: bool
+
+
+def load_hits(ranking: Ranking, records: Sequence[int], relevant: np.ndarray) -> list[Hit]:
+    """A record that has gone since the scan is left out."""
+    corpus = ranking.corpus
+    excerpts = {record: _choose_excerpt(ranking, record) for record in records}
+    with connection.cursor() as cursor:
+        wanted = ",".join(str(passage) for ids, _, _ in excerpts.values() for passage in ids)
+        cursor.execute(_TEXTS, [f"{{{wanted}}}"])
+        found = {passage: rest for passage, *rest in cursor.fetchall()}
+    hits = []
+    for record, (ids, before, after) in excerpts.items():
+        if all(passage in found for passage in ids):
+            traits = corpus.rows.traits[corpus.rows_of(record)[0]]
+            record_id, said_at, _ = found[ids[0]]
+            if int(said_at.timestamp()) != traits["said"]:  # A memory that was stated again.
+                said_at = datetime.fromtimestamp(traits["said"], UTC)
+            text = before + "".join(found[passage][2] for passage in ids) + after
+            signals = {name: float(values[record]) for name, values in ranking.signals.items()}
+            signals = {name: value for name, value in signals.items() if value}
+            kind, score = Type(traits["type"]).name.lower(), float(ranking.scores[record])
+            hits.append(Hit(kind, record_id, text, score, said_at, signals, bool(relevant[record])))
+    return hits
+
+
+def _choose_excerpt(ranking: Ranking, record: int) -> tuple[list[int], str, str]:
+    """Passage ids, and the marks for what is cut before and after them."""
+    rows = ranking.corpus.rows_of(record)
+    start = 0
+    if len(rows) > _EXCERPT_PASSAGES:
+        best = rows.tolist().index(ranking.best_row(record))
+        start = min(max(best - 1, 0), len(rows) - _EXCERPT_PASSAGES)
+    end = start + _EXCERPT_PASSAGES
+    return ranking.corpus.rows.ids[rows[start:end]].tolist(), "…" * (start > 0), "…" * (end < len(rows))

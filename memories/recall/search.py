@@ -1,0 +1,128 @@
+"""Search: one embedding, one scan of the vault's passages, one ranking."""
+
+import logging
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from django.utils.translation import gettext
+
+from memories.access import Access, Permission
+from memories.errors import Invalid
+from memories.providers.embedding import EmbedderError, embed_query
+from memories.recall.corpus import Corpus
+from memories.recall.filters import Filters
+from memories.recall.hits import Hit, load_hits
+from memories.recall.packing import Type
+from memories.recall.query import parse_query
+from memories.recall.ranking import Ranking
+from memories.recall.relevance import judge_relevance
+from memories.recall.scan import scan
+from memories.redaction import mask
+from memories.text import clean
+
+__all__ = ["Filters", "Hit", "search", "search_each"]
+
+logger = logging.getLogger(__name__)
+
+SOURCES = {"memories": Type.MEMORY, "messages": Type.MESSAGE, "journal": Type.JOURNAL, "items": Type.ITEM}
+_NO_FILTERS = Filters()
+
+
+def search(
+    access: Access,
+    query: str,
+    *,
+    limit: int = 10,
+    sources: Collection[str] = ("memories", "messages", "journal"),
+    now: datetime | None = None,
+    filters: Filters = _NO_FILTERS,
+    vector: np.ndarray | None = None,
+) -> list[Hit]:
+    """Best first, a record once. Pass `vector` if the query is embedded already."""
+    ranking = _rank(access, query, sources, now, filters, vector)
+    if ranking is None:
+        return []
+    relevant = judge_relevance(ranking)
+    return load_hits(ranking, _best(ranking, _eligible(ranking, filters), limit), relevant)
+
+
+def search_each(
+    access: Access,
+    query: str,
+    *,
+    limits: Mapping[str, int],
+    now: datetime | None = None,
+    filters: Filters = _NO_FILTERS,
+    vector: np.ndarray | None = None,
+) -> dict[str, list[Hit]]:
+    """The best of each source, from one search. Relevant hits come before the rest."""
+    ranking = _rank(access, query, [source for source in limits if limits[source]], now, filters, vector)
+    if ranking is None:
+        return {source: [] for source in limits}
+    relevant, eligible = judge_relevance(ranking), _eligible(ranking, filters)
+    records = []
+    for source, limit in limits.items():
+        among = eligible & (ranking.corpus.trait("type") == SOURCES[source])
+        records += (_best(ranking, among & relevant, limit) + _best(ranking, among & ~relevant, limit))[
+            :limit
+        ]
+    hits = load_hits(ranking, records, relevant)
+    return {source: [hit for hit in hits if hit.type == SOURCES[source].name.lower()] for source in limits}
+
+
+def _rank(
+    access: Access,
+    text: str,
+    sources: Collection[str],
+    now: datetime | None,
+    filters: Filters,
+    vector: np.ndarray | None,
+) -> Ranking | None:
+    access.require(Permission.READ)
+    if set(sources) - set(SOURCES):
+        raise Invalid(gettext("sources must be among: %s.") % ", ".join(SOURCES))
+    types = {SOURCES[source] for source in sources if source == "memories" or not filters.memories_only}
+    if not types:
+        return None
+    if now and now.tzinfo is None:
+        now = now.replace(tzinfo=ZoneInfo(access.vault.time_zone))
+    query = parse_query(_masked(access, text), access.local_time(now))
+    rows = scan(access, types, filters, _embed(query.text) if vector is None else vector)
+    return Ranking(Corpus(rows), query) if rows.ids.size else None
+
+
+def _masked(access: Access, text: str) -> str:
+    """Masked as the passages are, so that the two match and no secret reaches an embedding server."""
+    return mask(clean(text), access.vault.allowed_types).text
+
+
+def _embed(text: str) -> np.ndarray | None:
+    if not text.strip():
+        return None
+    try:
+        return embed_query(text)
+    except EmbedderError as error:
+        logger.warning("searching by keywords alone: %s", error)
+        return None
+
+
+def _eligible(ranking: Ranking, filters: Filters) -> np.ndarray:
+    """With no vector to compare, a record needs a word, a speaker or a date in common with the query."""
+    if filters.key or not ranking.query.text.strip():
+        return np.ones(ranking.corpus.size, bool)
+    matched = (ranking.keywords > 0) | ranking.named | (ranking.closeness == 1)
+    eligible: np.ndarray = matched | ~np.isnan(ranking.similarity)
+    return eligible
+
+
+def _best(ranking: Ranking, among: np.ndarray, limit: int) -> list[int]:
+    records = np.flatnonzero(among)
+    if len(records) > limit > 0:
+        scores = ranking.scores[records]
+        records = records[scores >= np.partition(scores, -limit)[-limit]]
+    # Of equals, the newer comes first.
+    order = np.lexsort((-ranking.corpus.trait("said")[records], -ranking.scores[records]))
+    best: list[int] = records[order[: max(limit, 0)]].tolist()
+    return best
