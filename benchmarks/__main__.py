@@ -1,0 +1,51 @@
+"""python -m benchmarks NAME... --data PATH
+
+A benchmark is a module of this package with a `run(data: Path) -> None` that prints Markdown. Each runs
+with Django set up on a scratch instance: migrated, with embedded servers and no worker.
+"""
+
+import argparse
+import os
+import platform
+import time
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.instance import scratch_instance
+
+
+def find_names() -> list[str]:
+    # By their text: a module cannot be imported before Django is set up.
+    modules = sorted(Path(__file__).parent.glob("[a-z]*.py"))
+    return [module.stem for module in modules if "\ndef run(data: Path)" in module.read_text("utf-8")]
+
+
+def main() -> None:
+    names = find_names()
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="See docs/benchmarks.md.")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(names)}")
+    parser.add_argument("--data", type=Path, default=Path("data"), help="the folder of public data sets")
+    parser.add_argument(
+        "--provider",
+        action="store_true",
+        help="use the chat and embedding servers that the environment or .env names; default: local mode",
+    )
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(names):
+        parser.error(f"no benchmark is called {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
+    if not options.data.is_dir():
+        parser.error(f"{options.data} is not a folder; pass --data, as docs/benchmarks.md describes")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    with scratch_instance(provider=options.provider):
+        for name in options.names or names:
+            print(f"\n## {name}\n", flush=True)
+            started = time.monotonic()
+            try:
+                import_module(f"benchmarks.{name}").run(options.data)
+            except FileNotFoundError as error:
+                parser.exit(1, f"{name} needs {error.filename}, which is missing.\n")
+            print(f"\n({time.monotonic() - started:.0f} s)", flush=True)
+
+
+if __name__ == "__main__":
+    main()

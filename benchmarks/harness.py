@@ -1,0 +1,48 @@
+"""Steps that benchmarks share. They go through the product's own functions."""
+
+from collections.abc import Iterable, Sequence
+from uuid import UUID, uuid4
+
+from benchmarks.datasets import Place, Turn
+from memories import jobs
+from memories.access import Access, Permission
+from memories.models import App, Job
+from memories.transcript import MAX_BATCH, NewMessage, add_messages, start_conversation
+from memories.vaults import app_access
+from memories.worker import due_jobs, work_lane
+
+APP = "benchmark"
+
+
+def new_access() -> Access:
+    """An empty vault, as a service's new end user has."""
+    app, _ = App.objects.get_or_create(name=APP, owner=None)
+    return app_access(app, list(Permission), uuid4().hex)
+
+
+def store_conversations(access: Access, conversations: Sequence[Sequence[Turn]]) -> dict[UUID, Place]:
+    """Says where each stored message came from. Runs no background work."""
+    places = {}
+    for number, turns in enumerate(conversations):
+        conversation = start_conversation(access, created_at=turns[0].said_at)
+        new = [NewMessage(turn.role, turn.content, turn.name, turn.said_at) for turn in turns]
+        for start in range(0, len(new), MAX_BATCH):
+            stored = add_messages(access, conversation, new[start : start + MAX_BATCH], bulk=True)
+            places |= {message.id: (number, start + offset) for offset, message in enumerate(stored)}
+    return places
+
+
+def work(access: Access, *kinds: str) -> None:
+    """Runs the vault's jobs of these kinds, or of all, in this thread as a worker would."""
+    jobs.flush(access.vault)
+    while job := due_jobs().filter(vault=access.vault, kind__in=kinds or Job.Kind.values).first():
+        work_lane(job.vault_id, job.kind)
+    if failed := Job.objects.filter(vault=access.vault).exclude(cause="").first():
+        raise SystemExit(f"A job failed, so the figures would be wrong: {failed.kind}, {failed.cause}.")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
