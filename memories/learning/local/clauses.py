@@ -51,10 +51,11 @@ def _split_sentence(text: str, offset: int, end: int, stop: str) -> Iterator[Cla
 
 
 def _cut(sentence: str, language: Language) -> Iterator[tuple[int, int]]:
-    gaps = [
+    gaps = [found.span() for found in language["boundary"].finditer(sentence)]
+    gaps += [
         found.span()
-        for name in ("boundary", "elided_boundary")
-        for found in language[name].finditer(sentence)
+        for found in language["elided_boundary"].finditer(sentence)
+        if not language["governs"].search(sentence, max(0, found.start() - 100), found.start())
     ]
     gaps += [
         found.span()

@@ -20,17 +20,27 @@ class Antecedents:
         if self.subject and clause.continues and language["lacks_subject"].match(head):
             return self.subject + language.joiner + words
         if self.person and (pronoun := language["pronoun"].match(head)):
-            return self.person + words[pronoun.end() :]
-        if self.object and clause.continues and (bare := language["lacks_object"].match(head)):
+            return (
+                self.person + language.sources["possessive"] * bool(pronoun["owns"]) + words[pronoun.end() :]
+            )
+        if self.object and (bare := language["lacks_object"].match(head)):
             return words[: bare.end("keep")] + self.object
         return words
 
     def note(self, words: str, reading: Reading | None, clause: Clause) -> None:
         language, head = clause.language, straighten(words[:MAX_CLAUSE])
+        if clause.asks or clause.supposes:
+            offer = language["offers_object"].match(head)
+            self.subject, self.person, self.object = "", "", offer["object"] if offer else ""
+            return
         subject = language["carried"].match(head) if reading else None
         # In "I think cats are cute and have soft fur", the second verb is not the speaker's.
-        reports = reading and not reading.relation and language["chatter"].match(reading.predicate)
-        people = [found["kin"] for found in language["mentions_kin"].finditer(head)]
+        vague = reading.predicate if reading and not reading.relation else ""
+        reports = language["chatter"].match(vague) or language["wish"].match(vague)
+        people = [
+            found["name"] or language.sources["my"] + found["kin"]
+            for found in language["mentions_kin"].finditer(head)
+        ]
         self.subject = subject["subject"] if subject and not reports else ""
-        self.person = language.sources["my"] + people[0] if len(people) == 1 else ""
+        self.person = people[0] if len(people) == 1 else ""
         self.object = reading.object if reading and reading.kind == "preference" else ""

@@ -8,17 +8,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
-from memories.learning.local.clauses import Clause, split_clauses
+from memories.learning.local.clauses import split_clauses
 from memories.learning.local.ellipsis import Antecedents
-from memories.learning.local.language import MAX_CLAUSE, Language, language_of, straighten
+from memories.learning.local.language import Language, language_of, straighten
+from memories.learning.local.lasting import find_setting, is_lasting
 from memories.learning.local.reading import Reading, read_clause
-from memories.learning.local.speech import own_words
+from memories.learning.local.speech import HIDDEN, own_words
 from memories.learning.local.timing import place_in_time
-from memories.learning.statements import MAX_TEXT, USER, Statement
+from memories.learning.statements import MAX_TEXT, Statement
 
 CERTAIN, LIKELY = 0.85, 0.65
-# Past this length a message is more often a document than talk.
-LONG_MESSAGE = 1200
 
 
 def extract_statements(text: str, said_at: datetime) -> list[Statement]:
@@ -54,42 +53,28 @@ def supply_speaker(words: str, language: Language) -> str:
 def _find_statements(text: str, said_at: datetime) -> Iterator[Statement]:
     own = own_words(text)
     clauses = list(split_clauses(own))
-    wary = len(text) > LONG_MESSAGE or any(_is_request(own, clause) for clause in clauses)
+    setting = find_setting(text, own, clauses)
     antecedents = Antecedents()
     for clause in clauses:
         language, quote = clause.language, text[clause.start : clause.end]
         if clause.asks or clause.supposes:
-            antecedents = Antecedents()
+            antecedents.note(quote, None, clause)
             continue
         words = antecedents.complete(quote, clause)
         visible = antecedents.complete(own[clause.start : clause.end], clause)
         implied = language.speaker + language.joiner if language["implies_me"].match(visible) else ""
         reading = read_clause(implied + words, language)
         antecedents.note(words, reading, clause)
-        if not reading or (visible != words and not read_clause(implied + visible, language)):
+        if not reading or (HIDDEN in visible and not _stands_without_quotation(implied + visible, language)):
             continue
         statement = place_in_time(_build(_condense(words), quote, reading), language, said_at)
-        if reading.certain or _is_lasting(statement, reading, language.plain(visible), language, wary):
-            if len(text) <= LONG_MESSAGE or reading.certain:
-                yield statement
+        if is_lasting(reading, language.plain(visible), language, setting, dated=bool(statement.occurred_at)):
+            yield statement
 
 
-def _is_request(own: str, clause: Clause) -> bool:
-    return clause.asks or bool(clause.language["task"].match(own[clause.start : clause.end][:MAX_CLAUSE]))
-
-
-def _is_lasting(statement: Statement, reading: Reading, plain: str, language: Language, wary: bool) -> bool:
-    if language["points_away"].search(plain) or language["too_thin"].match(reading.predicate):
-        return False
-    if reading.subject != USER:
-        return not language["task_thing"].match(reading.subject)
-    if reading.relation:
-        return True
-    if language["chatter"].match(reading.predicate):
-        return False
-    if language["wish"].match(reading.predicate):
-        return statement.occurred_at is not None
-    return not wary or bool(language["personal"].search(plain))
+def _stands_without_quotation(visible: str, language: Language) -> bool:
+    reading = read_clause(visible, language)
+    return bool(reading and not reading.indirect)
 
 
 def _build(text: str, quote: str, reading: Reading) -> Statement:

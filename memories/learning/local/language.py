@@ -29,6 +29,8 @@ class Rule:
     kind: str = "fact"
     subject: str = ""
     object: str = ""
+    # Its relation has one value at a time, though it has no key.
+    single: bool = False
     # Also holds of a stranger who is named: "Maria lives in Porto".
     named: bool = False
     # Its verb is common in idle talk too ("I love that idea"), so the clause must also pass for lasting.

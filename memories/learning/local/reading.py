@@ -24,6 +24,9 @@ class Reading:
     kind: str = "fact"
     # A rule that seldom errs recognised the clause.
     certain: bool = False
+    single: bool = False
+    # The user is only mentioned along the way.
+    indirect: bool = False
 
 
 def read_clause(words: str, language: Language) -> Reading | None:
@@ -31,7 +34,7 @@ def read_clause(words: str, language: Language) -> Reading | None:
     reading = _read_whole(plain, language) or _read_by_subject(plain, language)
     if reading and holds_one_value(reading.key) and language["adds"].search(words):
         # "I'm also a teacher" must not replace the first job.
-        return replace(reading, key="", attribute="")
+        return replace(reading, key="", attribute="", single=False)
     return reading
 
 
@@ -57,7 +60,10 @@ def _read_by_subject(plain: str, language: Language) -> Reading | None:
     if found := language["named"].match(plain):
         rules = [rule for rule in language.predicates if rule.named]
         reading = _read_predicate(found["subject"], found["rest"], rules)
-        return reading if reading.certain else None
+        if reading.certain:
+            return reading
+    if found := language["me_within"].match(plain):
+        return Reading(USER, found["rest"] or plain, indirect=True)
     return None
 
 
@@ -96,7 +102,16 @@ def _apply(rule: Rule, found: re.Match[str], subject: str, predicate: str) -> Re
     parts = found.groupdict()
     relation = rule.relation or parts["relation"].lower()
     value = _tidy(parts["object"] or "")
-    return Reading(subject, predicate, relation, value, rule.key, kind=rule.kind, certain=not rule.loose)
+    return Reading(
+        subject,
+        predicate,
+        relation,
+        value,
+        rule.key,
+        kind=rule.kind,
+        certain=not rule.loose,
+        single=rule.single or KEYS.get(rule.key, False),
+    )
 
 
 def _is_kin(subject: str, language: Language) -> bool:
