@@ -36,10 +36,11 @@ def using_django() -> Iterator[None]:
 
 
 def check_settings() -> None:
-    from django.core import checks
+    """Only our own checks: Django's import every view, which takes seconds."""
+    from memoryhub import checks
 
-    if errors := [message.msg for message in checks.run_checks() if message.is_serious()]:
-        raise Problem(" ".join(errors))
+    if errors := checks.check_settings():
+        raise Problem(" ".join(error.msg for error in errors))
 
 
 def fetch_models() -> None:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from memoryhub.runtime.errors import Problem
 from memoryhub.runtime.home import home
 from memoryhub.runtime.locks import is_locked, locked
 
@@ -21,6 +22,9 @@ from memoryhub.runtime.locks import is_locked, locked
 def run_folder() -> Path:
     folder = home() / "run"
     folder.mkdir(mode=0o700, exist_ok=True)
+    # Root could go on, but would leave files that their owner can no longer open.
+    if folder.stat().st_uid != os.geteuid():
+        raise Problem(f"The data folder {home()} belongs to another user. Run as that user, or chown -R it.")
     return folder
 
 

@@ -5,6 +5,7 @@ import socket
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 from memoryhub.runtime.address import claim_address
 from memoryhub.runtime.connections import check_database
@@ -20,8 +21,8 @@ def run_web(host: str, port: int) -> None:
 
     address = claim_address(host, port)
     with _started():
-        check_settings()  # This loads every view too, so that the first request is not the slow one.
         fetch_models()
+        import_module("memoryhub.urls")  # Now, so that the first request is not the slow one.
         uvicorn.run(
             "memoryhub.asgi:application",
             host=address.host,
@@ -41,6 +42,7 @@ def run_web(host: str, port: int) -> None:
 
 
 def run_worker(queues: str, concurrency: int) -> None:
+    os.environ.setdefault("MEMORYHUB_DATABASE_POOL", str(concurrency + 2))
     with _started():
         fetch_models()
         _run_celery(
@@ -66,6 +68,7 @@ def _started() -> Iterator[None]:
     with running_services():
         check_database()
         with using_django():
+            check_settings()
             yield
 
 
@@ -75,6 +78,7 @@ def _run_celery(*arguments: str) -> None:
 
     from memoryhub.celery import app
 
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every view into a process that has none.
     # Any receiver makes Celery leave logging alone; its own handlers would write exception text.
     setup_logging.connect(lambda **_: None, weak=False)
     warnings.simplefilter("ignore", SecurityWarning)  # It is about root and pickle; our messages are JSON.

@@ -1,6 +1,7 @@
 """What starting the embedded Postgres and the embedded Redis have in common."""
 
 import os
+import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -27,6 +28,13 @@ def private_sockets() -> Path:
         raise Problem(f"{parent} belongs to another user. Run as that user, or remove the folder.")
     parent.chmod(0o700)
     return sockets()
+
+
+def remove_sockets() -> None:
+    """Those in /tmp would otherwise outlive their data folder."""
+    parent = sockets().parent
+    if not parent.is_relative_to(home()) and parent.exists() and parent.lstat().st_uid == os.geteuid():
+        shutil.rmtree(parent, ignore_errors=True)
 
 
 def launch(name: str, command: Sequence[str | Path], *descriptors: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memoryhub.runtime import postgres, redis
+from memoryhub.runtime import postgres, redis, servers
 from memoryhub.runtime.home import embeds_postgres, embeds_redis, make_home, unusable_home
 from memoryhub.runtime.locks import is_locked, locked
 from memoryhub.runtime.processes import run_folder
@@ -30,6 +30,7 @@ def running_services(*, durable: bool = True) -> Iterator[None]:
             if not is_locked(users, by_sharers=True):
                 redis.stop()
                 postgres.stop()
+                servers.remove_sockets()
 
 
 def start_services(*, durable: bool = True) -> None:

@@ -92,8 +92,9 @@ def _prepare() -> str:
 @contextmanager
 def _running_children(address: Address) -> Iterator[list[Part]]:
     lifeline, held_end = os.pipe()
-    # `prepare` has run the system checks, and only `prepare` may know the owner's password.
-    environment = os.environ | {"CELERY_SKIP_CHECKS": "1", "MEMORYHUB_MIGRATE_DATABASE_URL": ""}
+    environment = os.environ | {
+        "MEMORYHUB_MIGRATE_DATABASE_URL": ""
+    }  # They do not need the owner's password.
     children = []
     try:
         for name in CHILDREN:
@@ -124,7 +125,10 @@ def _announce(address: Address, invitation: str) -> None:
             "To reach it from other machines, set MEMORYHUB_PUBLIC_URL to the address they use.", flush=True
         )
     if invitation:
-        print(f"\n{invitation}\n", flush=True)
+        link = invitation.replace(f"//{address}/", f"//{address.local}/")  # A browser cannot open 0.0.0.0.
+        print(
+            f"\nTo create the administrator's account, open this link. It works once.\n{link}\n", flush=True
+        )
 
 
 def _watch(children: list[Part]) -> None:

@@ -32,11 +32,11 @@ def environment(home, **settings):
     return kept | {f"MEMORYHUB_{name}": str(value) for name, value in settings.items()}
 
 
-def run(home, *arguments, **settings):
+def run(home, *arguments, program=None, folder=None, **settings):
     """Run one command to its end."""
-    command = own_command(*map(str, arguments))
+    command = [*(program or own_command()), *map(str, arguments)]
     return subprocess.run(
-        command, env=environment(home, **settings), capture_output=True, text=True, timeout=240
+        command, cwd=folder, env=environment(home, **settings), capture_output=True, text=True, timeout=240
     )
 
 
@@ -63,6 +63,9 @@ def find_pid(home, part):
 class Process:
     """A command that runs until it is stopped, such as `Process(home, "worker")`."""
 
+    # A subclass can name another installation, and another folder to run it in.
+    program, folder = own_command(), None
+
     def __init__(self, home, *arguments, **settings):
         self.home, self.arguments, self.settings = home, [*map(str, arguments)], settings
         self.process = None
@@ -80,7 +83,8 @@ class Process:
     def start(self):
         self.log = tempfile.TemporaryFile("a+")  # noqa: SIM115
         self.process = subprocess.Popen(
-            own_command(*self.arguments),
+            [*self.program, *self.arguments],
+            cwd=self.folder,
             env=environment(self.home, **self.settings),
             stdin=subprocess.DEVNULL,
             stdout=self.log,
@@ -100,7 +104,9 @@ class Process:
         return os.pread(self.log.fileno(), os.fstat(self.log.fileno()).st_size, 0).decode()
 
     def run(self, *arguments, **settings):
-        return run(self.home, *arguments, **self.settings | settings)
+        return run(
+            self.home, *arguments, program=self.program, folder=self.folder, **self.settings | settings
+        )
 
 
 class Server(Process):
