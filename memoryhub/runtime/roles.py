@@ -11,6 +11,7 @@ from memoryhub.runtime.address import claim_address
 from memoryhub.runtime.connections import check_database
 from memoryhub.runtime.home import make_home
 from memoryhub.runtime.management import check_settings, fetch_models, using_django
+from memoryhub.runtime.pool import watching
 from memoryhub.runtime.services import running_services
 
 QUEUES = "erase,live,bulk"
@@ -68,8 +69,11 @@ def _started() -> Iterator[None]:
     with running_services():
         check_database()
         with using_django():
+            from django.db import connection
+
             check_settings()
-            yield
+            with watching(connection.pool):  # type: ignore[attr-defined]
+                yield
 
 
 def _run_celery(*arguments: str) -> None:
