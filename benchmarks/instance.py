@@ -5,11 +5,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import django
-
 from memoryhub.runtime.home import load_env
 from memoryhub.runtime.lifetime import stop_on_signals
-from memoryhub.runtime.management import migrate_in_child
+from memoryhub.runtime.management import fetch_models, migrate_in_child, using_django
 from memoryhub.runtime.services import running_services
 
 _PROVIDER_SETTINGS = ("MEMORYHUB_CHAT_", "MEMORYHUB_BACKGROUND_", "MEMORYHUB_EMBED_", "MEMORYHUB_PROVIDER_")
@@ -37,8 +35,6 @@ def scratch_instance(*, provider: bool = False) -> Iterator[None]:
         )
         with running_services():
             migrate_in_child()
-            django.setup()
-            from memories.providers.models import fetch_models
-
-            fetch_models()
-            yield
+            with using_django():
+                fetch_models()
+                yield

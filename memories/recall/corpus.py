@@ -65,12 +65,6 @@ class Corpus:
         best: np.ndarray = np.maximum.reduceat(values, self.thread_starts)[self.threads]
         return best
 
-    def shifted(self, values: np.ndarray, steps: int) -> np.ndarray:
-        """For each record, the value of the one `steps` later in its thread, or 0."""
-        inside = np.roll(self.threads, -steps) == self.threads
-        inside[slice(-steps, None) if steps > 0 else slice(-steps)] = False
-        return np.where(inside, np.roll(values, -steps), 0)
-
     def rows_of(self, record: int) -> np.ndarray:
         end = self.starts[record + 1] if record + 1 < self.size else None
         return self.order[self.starts[record] : end]

@@ -65,7 +65,7 @@ def _choose_excerpt(ranking: Ranking, record: int) -> tuple[list[int], str, str]
     rows = ranking.corpus.rows_of(record)
     start = 0
     if len(rows) > _EXCERPT_PASSAGES:
-        best = rows.tolist().index(ranking.best_row(record))
+        best = ranking.best_row(record)
         start = min(max(best - 1, 0), len(rows) - _EXCERPT_PASSAGES)
     end = start + _EXCERPT_PASSAGES
     return ranking.corpus.rows.ids[rows[start:end]].tolist(), "…" * (start > 0), "…" * (end < len(rows))

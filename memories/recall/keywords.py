@@ -12,9 +12,10 @@ class Matches:
 
     def __init__(self, corpus: Corpus, terms: np.ndarray) -> None:
         self._size, self._width = corpus.size, max(len(terms), 1)
-        self.rows, self.row_terms = corpus.find(terms)
+        self._row_count = len(corpus.rows.ids)
+        self._rows, self._row_terms = corpus.find(terms)
         pairs, counts = np.unique(
-            corpus.record_of_row[self.rows] * self._width + self.row_terms, return_counts=True
+            corpus.record_of_row[self._rows] * self._width + self._row_terms, return_counts=True
         )
         self.records, self.terms = np.divmod(pairs, self._width)
         self.frequency = np.bincount(self.terms, minlength=len(terms))
@@ -22,24 +23,34 @@ class Matches:
         length = corpus.lengths[self.records] / max(corpus.lengths.mean(), 1)
         damping = _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * length)
         self._strength = self.rarity[self.terms] * counts * (_SATURATION + 1) / (counts + damping)
-        self._threads = corpus.threads
 
     def score(self, weights: np.ndarray) -> np.ndarray:
         """`weights` has a number for each term."""
         return np.bincount(self.records, self._strength * weights[self.terms], self._size).astype(float)
 
+    def score_rows(self, weights: np.ndarray) -> np.ndarray:
+        """For each passage, the rarity of the terms that it holds."""
+        rows, terms = np.divmod(
+            np.unique(self._rows.astype(np.int64) * self._width + self._row_terms), self._width
+        )
+        return np.bincount(rows, (self.rarity * weights)[terms], self._row_count).astype(float)
+
     def count(self, weights: np.ndarray) -> np.ndarray:
         """For each record, the sum of the weights of the terms that it holds."""
         return np.bincount(self.records, weights[self.terms], self._size).astype(float)
 
-    def score_nearby(self, weights: np.ndarray, shares: dict[int, float]) -> np.ndarray:
-        """As `score`, where a term also counts for the turn so many steps on, by that share."""
-        steps = np.array([0, *shares])[:, None]
-        targets = self.records + steps
-        inside = self._threads[targets.clip(0, self._size - 1)] == self._threads[self.records]
-        inside &= (targets >= 0) & (targets < self._size)
-        strengths = np.array([1, *shares.values()])[:, None] * self._strength * weights[self.terms]
-        pairs, places = np.unique((targets * self._width + self.terms)[inside], return_inverse=True)
+    def score_borrowed(self, weights: np.ndarray, shares: dict[int, np.ndarray]) -> np.ndarray:
+        """What each record gains if it may borrow the terms that it lacks.
+
+        `shares` says, for a number of steps, how much of its terms each record lends to the one that far on.
+        """
+        own = self._strength * weights[self.terms]
+        targets = np.concatenate([self.records, *((self.records + steps) % self._size for steps in shares)])
+        strengths = np.concatenate([own, *(own * share[self.records] for share in shares.values())])
+        pairs, places = np.unique(
+            targets * self._width + np.tile(self.terms, 1 + len(shares)), return_inverse=True
+        )
         best = np.zeros(len(pairs))
-        np.maximum.at(best, places, strengths[inside])
-        return np.bincount(pairs // self._width, best, self._size).astype(float)
+        np.maximum.at(best, places, strengths)
+        gained: np.ndarray = np.bincount(pairs // self._width, best, self._size) - self.score(weights)
+        return gained.clip(0)

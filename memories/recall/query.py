@@ -9,13 +9,17 @@ import numpy as np
 from memories.dates import Period, find_period, remove_dates
 from memories.recall.packing import TERM, hash_terms
 from memories.recall.terms import is_unspaced, terms
+from memories.recall.vocabulary import FRAMING_WORDS
 
 # People put their question before or after what they paste, so a long query keeps both ends.
 MAX_CHARACTERS = 1000
 # Of the words around a question, against those in it.
 _ASIDE = 0.4
+_MAX_QUESTIONS = 3
+_BARE = 2
 
-_SENTENCE = re.compile(r"[^.!?。！？\n]+[.!?。！？\n]*")
+_FRAMING = frozenset(terms(FRAMING_WORDS))
+_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S)|(?<=\b[A-Z][a-z])\.|(?<=\b[A-Z])\.)+[.!?。！？\n]*")
 _ASKS_WHEN = re.compile(
     r"\bwhen (?:did|was|were|is|are|will|do|does|has|have|am)\b|\bhow long\b"
     r"|\b(?:what|which) (?:year|month|date|day)\b|\bhow many (?:days|weeks|months|years)\b"
@@ -39,6 +43,8 @@ class Query:
     terms: np.ndarray
     stress: np.ndarray
     sizes: np.ndarray
+    # For each question in the text, which of the terms it holds. Text that asks nothing is one question.
+    questions: list[np.ndarray]
     asks_when: bool
     cites_assistant: bool
 
@@ -46,23 +52,46 @@ class Query:
 def parse_query(text: str, now: datetime) -> Query:
     if len(text) > MAX_CHARACTERS:
         text = f"{text[: MAX_CHARACTERS // 2]}\n{text[-MAX_CHARACTERS // 2 :]}"
-    sentences = _SENTENCE.findall(text)
-    asked = " ".join(sentence for sentence in sentences if sentence.rstrip().endswith(("?", "？"))) or text
-    period = find_period(text, now)
-    topic = set(terms(remove_dates(text, now) if period else text))
-    stressed = set(terms(asked))
-    # A date's words still match a text that spells them out, but they say nothing of the topic.
-    words = sorted(topic | set(terms(text)), key=lambda word: int(hash_terms([word])[0]))
+    questions = _find_questions(text)
+    # A date in passing ("Lovely weather today. Where does Lin live?") is not one to search by.
+    period = find_period(" ".join(questions), now)
+    by_hash = dict(zip(hash_terms(words := terms(text)).tolist(), words, strict=True))
+    hashes = np.array(sorted(by_hash), TERM)
+    sizes = np.array([_size(by_hash[value]) for value in hashes.tolist()])
+    # Framing words and a date's words still match, but they say nothing of the topic.
+    topical = np.array([by_hash[value] not in _FRAMING for value in hashes.tolist()], bool)
+    if period:
+        topical &= _holds(remove_dates(text, now), hashes)
+    asked = [_holds(question, hashes) for question in questions]
     return Query(
         text=text,
         now=now,
         period=period,
-        terms=hash_terms(words).astype(TERM),
-        stress=np.array([1 if word in stressed and word in topic else _ASIDE for word in words]),
-        sizes=np.array([_size(word) if word in topic else 0 for word in words]),
+        terms=hashes,
+        stress=np.where(topical & np.any(asked, axis=0), 1, _ASIDE),
+        sizes=sizes * topical,
+        questions=asked,
         asks_when=bool(_ASKS_WHEN.search(text)),
         cites_assistant=bool(_CITES_ASSISTANT.search(text)),
     )
+
+
+def _find_questions(text: str) -> list[str]:
+    """The last few. "Why?" is about the sentence before it, so a bare question takes that along."""
+    sentences = _SENTENCE.findall(text)
+    questions = [
+        sentence
+        if sum(map(_size, terms(sentence))) > _BARE
+        else " ".join(sentences[max(number - 1, 0) : number + 1])
+        for number, sentence in enumerate(sentences)
+        if sentence.rstrip().endswith(("?", "？"))
+    ]
+    return questions[-_MAX_QUESTIONS:] or [text]
+
+
+def _holds(text: str, hashes: np.ndarray) -> np.ndarray:
+    own = set(hash_terms(terms(text)).tolist())
+    return np.array([value in own for value in hashes.tolist()], bool)
 
 
 def _size(term: str) -> float:

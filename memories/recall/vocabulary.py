@@ -32,3 +32,10 @@ _IRREGULAR = """
     mother mom mum moms, father dad dads, favorite favourite favourites fav fave, color colour colours
 """
 BASE_FORMS = {form: group.split()[0] for group in _IRREGULAR.split(",") for form in group.split()[1:]}
+
+# Words that frame a request without naming its topic.
+FRAMING_WORDS = """
+    please remember recall remind mention tell say ask know wonder think want need help give talk discuss
+    describe earlier previous previously ever recently currently usually likely maybe may really kind type
+    sort thing something anything
+"""
