@@ -67,3 +67,14 @@ class Import(VaultRecord):
     messages = models.PositiveIntegerField(default=0)
     memories = models.PositiveIntegerField(default=0)
     skipped = models.PositiveIntegerField(default=0)
+    # `privacy.importing.describe_import` puts the next four into words. None holds any of the file's text.
+    reasons = models.JSONField(default=dict)
+    masked = models.JSONField(default=dict)
+    cause = models.CharField(max_length=30, blank=True)
+    cause_place = models.PositiveBigIntegerField(default=0)
+    # Started with a personal key, so it may write to its own space only.
+    confined = models.BooleanField(default=False)
+    # The size of the staged records, null until the upload is read, and how far they are stored.
+    staged_bytes = models.PositiveBigIntegerField(null=True)
+    stored_bytes = models.PositiveBigIntegerField(default=0)
+    finished_at = models.DateTimeField(null=True)

@@ -62,7 +62,8 @@ _CHANGED = re.compile(r"\b(?:changed?|(?:re)?set|updated?)\b", re.IGNORECASE)
 _OWNED = re.compile(r"\b(?:my|our|his|her|their|wi-?fi|admin|root)\b[\w' -]{0,24}$", re.IGNORECASE)
 
 _STAND_IN = re.compile(
-    rf"{BLANK}+|[*•]+|[xX.]{{3,}}|<.*>|\$?\{{.*\}}|\$[A-Z_]+|\$\(.*|%\(?\w*\)?s|%\w+%|(?:\w+[-_])?(?:(?i:your)[-_ ].*|[xX]{{8,}})"
+    rf"{BLANK}+|[*•]+|[xX.]{{3,}}|<.*>|\$?\{{.*\}}|\$[A-Z_]+|\$\(.*|%\(?\w*\)?s|%\w+%"
+    r"|(?:\w+[-_])?(?:(?i:your)[-_ ].*|[xX]{8,})"
 )
 _CODE = re.compile(
     r"[A-Za-z_][\w.]*(?:\(|\[[\"'\w]).*"
