@@ -1,0 +1,116 @@
+"""What long-term memory has to offer for a query, as lines for the prompt, before any budget."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q
+
+from memories.access import Access
+from memories.learning.reconcile import LOW_CONFIDENCE
+from memories.models import Conflict, Memory, Message
+from memories.recall.graph import memories_around
+from memories.recall.hits import Hit
+from memories.recall.profile import load_profile
+from memories.recall.prompt import Line, quoted
+from memories.recall.search import search_each
+from memories.recall.sections import Section
+from memories.recall.tokens import clip
+
+RELATED_TURNS = 8
+JOURNAL_NOTES = 3
+_TURN_TOKENS = 200
+_SEARCHED = 24
+
+
+@dataclass
+class Candidates:
+    lines: list[Line] = field(default_factory=list)
+    # Every hit that the search returned, whatever became of it.
+    hits: list[Hit] = field(default_factory=list)
+    # The conversation of each message and note.
+    conversation_of: dict[UUID, UUID] = field(default_factory=dict)
+
+
+def gather(access: Access, query: str, sections: Collection[str], now: datetime) -> Candidates:
+    limit = access.space.recall_limit
+    limits = {
+        "memories": (limit + _SEARCHED) * (Section.MEMORIES in sections),
+        "messages": _SEARCHED * (Section.RELATED in sections),
+        "journal": JOURNAL_NOTES * (Section.JOURNAL in sections),
+    }
+    found = search_each(access, query, limits=limits, now=now) if query.strip() else {}
+    memories, turns, notes = ([hit for hit in found.get(source, []) if hit.relevant] for source in limits)
+    candidates = Candidates(hits=[hit for hits in found.values() for hit in hits])
+    candidates.lines += _memory_lines(access, query, sections, memories[:limit])
+    for message in access.messages().filter(id__in=[hit.id for hit in turns]).defer("content"):
+        hit = next(hit for hit in turns if hit.id == message.id)
+        candidates.conversation_of[hit.id] = message.conversation_id
+        line = turn_line(access, Section.RELATED, message, clip(hit.text.strip(), _TURN_TOKENS))
+        candidates.lines.append(replace(line, hit=hit))
+    candidates.lines.sort(key=lambda line: -line.score if line.section == Section.RELATED else 0)
+    candidates.conversation_of |= (
+        access.notes().filter(id__in=[hit.id for hit in notes]).values_list("id", "conversation")
+    )
+    candidates.lines += [
+        Line(Section.JOURNAL, "journal", hit.id, hit.text, _day(access, hit.created_at), hit.created_at, hit)
+        for hit in notes
+    ]
+    return candidates
+
+
+def turn_line(access: Access, section: Section, message: Message, text: str) -> Line:
+    who = quoted(message.name) if message.name else message.role
+    return Line(
+        section, "message", message.id, text, f"{_day(access, message.created_at)} {who}:", message.created_at
+    )
+
+
+def _memory_lines(access: Access, query: str, sections: Collection[str], hits: Sequence[Hit]) -> list[Line]:
+    hit_of = {hit.id: hit for hit in hits}
+    recalled = access.memories().active().select_related("vault__owner").in_bulk(hit_of)
+    chosen = {
+        Section.PROFILE: load_profile(access) if Section.PROFILE in sections else [],
+        Section.MEMORIES: [recalled[hit.id] for hit in hits if hit.id in recalled],
+        Section.ENTITIES: memories_around(access, query, list(recalled)[:2])
+        if Section.ENTITIES in sections
+        else [],
+    }
+    rivals = _rivals(access, [memory.id for memories in chosen.values() for memory in memories])
+    lines: dict[UUID, Line] = {}
+    for section, memories in chosen.items():
+        # One side of a dispute is never shown without the other.
+        for memory in (each for memory in memories for each in (memory, *rivals.get(memory.id, []))):
+            label = _label(access, memory, disputed=memory.id in rivals)
+            line = Line(
+                section, "memory", memory.id, memory.text, label, memory.stated_at, hit_of.get(memory.id)
+            )
+            lines.setdefault(memory.id, line)
+    return list(lines.values())
+
+
+def _rivals(access: Access, ids: list[UUID]) -> dict[UUID, list[Memory]]:
+    rivals: dict[UUID, list[Memory]] = {}
+    disputes = access.conflicts().filter(Q(older__in=ids) | Q(newer__in=ids), status=Conflict.Status.OPEN)
+    for conflict in disputes.select_related("older", "newer") if ids else []:
+        rivals.setdefault(conflict.older_id, []).append(conflict.newer)
+        rivals.setdefault(conflict.newer_id, []).append(conflict.older)
+    return rivals
+
+
+def _label(access: Access, memory: Memory, *, disputed: bool) -> str:
+    teammate = memory.vault.owner if memory.vault_id != access.vault.id else None
+    remarks = [
+        teammate and f"from teammate {quoted(teammate.username)}",
+        memory.speaker and f"said by {quoted(memory.speaker)}",
+        memory.occurred_at and f"event on {_day(access, memory.occurred_at)}",
+        memory.confidence <= LOW_CONFIDENCE and f"confidence {memory.confidence:.1f}",
+        disputed and "disputed",
+    ]
+    noted = ", ".join(remark for remark in remarks if remark)
+    return _day(access, memory.stated_at) + (f" ({noted})" if noted else "")
+
+
+def _day(access: Access, moment: datetime) -> str:
+    return access.local_time(moment).date().isoformat()

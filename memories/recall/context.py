@@ -1,0 +1,210 @@
+"""What a model is shown. Every door calls `build_context`, and sends its messages ahead of the query."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from uuid import UUID
+
+from django.conf import settings
+from django.utils.translation import gettext
+
+from memories.access import Access, Permission
+from memories.errors import Invalid
+from memories.models import Conversation, Message
+from memories.providers.chat import Turn
+from memories.recall import window
+from memories.recall.budget import select
+from memories.recall.candidates import Candidates, gather, turn_line
+from memories.recall.hits import Hit
+from memories.recall.outdated import Outdated, load_outdated, strike
+from memories.recall.prompt import Line, frame_tokens, system_message
+from memories.recall.sections import Section, check_sections
+from memories.recall.tokens import MESSAGE_OVERHEAD, clip, count_tokens
+from memories.redaction import mask_secrets
+from memories.text import checked
+from memories.transcript import MAX_CONTENT
+
+MAX_TOKENS = 200_000
+# However much else there is to show, the conversation itself gets this much of the budget if it needs it.
+_WINDOW_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Context:
+    # At most one system message, first, then the conversation's recent turns.
+    messages: list[Turn]
+    # What was shown because of the query, best first. The profile is here only where the query called for it.
+    recalled: list[Hit]
+    tokens: int
+    # Every record that was shown, for `record_recalls` and the inspector.
+    lines: list[Line]
+    section_tokens: dict[str, int]
+    # Hits that were not shown, with the reason: "gate", "outdated", "repeat", "limit" or "budget".
+    dropped: list[tuple[Hit, str]]
+
+    def with_query(self, query: str) -> list[Turn]:
+        return window.alternating([*self.messages, Turn(role="user", content=query)])
+
+
+def build_context(
+    access: Access,
+    query: str,
+    conversation: Conversation | None = None,
+    *,
+    max_tokens: int | None = None,
+    sections: Collection[str] | None = None,
+    before: int | None = None,
+    now: datetime | None = None,
+) -> Context:
+    """`sections` replaces the space's own choice. `before` is the query's position, if it is stored already."""
+    access.require(Permission.READ)
+    access = access.within(conversation.space if conversation else access.space)
+    query = mask_secrets(checked(query, "query", MAX_CONTENT, required=False)).text
+    budget = settings.CONTEXT_TOKENS if max_tokens is None else max_tokens
+    if not 1 <= budget <= MAX_TOKENS:
+        raise Invalid(gettext("max_tokens must be from 1 to %d.") % MAX_TOKENS)
+    wanted, now = _wanted_sections(access, conversation, sections), access.local_time(now)
+
+    found = gather(access, query, wanted, now)
+    talked_in = {*found.conversation_of.values(), *([conversation.id] if conversation else [])}
+    outdated = load_outdated(access, talked_in) if talked_in else []
+    offered = _current(found, outdated)
+
+    instructions = clip(access.space.instructions, budget // 2 - MESSAGE_OVERHEAD)
+    room = budget - (count_tokens(instructions) + MESSAGE_OVERHEAD if instructions else 0)
+    frame = frame_tokens(now) + (0 if instructions else MESSAGE_OVERHEAD)
+    turns: list[tuple[Message, str]] = []
+    if conversation:
+        before = before or _query_position(conversation, query)
+        turns, earlier = _short_term(access, conversation, before, wanted, outdated, offered, room, frame)
+        in_view = {message.id for message, _ in turns} | {line.id for line in earlier}
+        later = set(conversation.messages.filter(position__gte=before).values_list("id", flat=True))
+        offered = earlier + [line for line in offered if line.id not in in_view | later]
+    recent = window.alternating(Turn(role=message.role, content=text) for message, text in turns)
+    selection = select(offered, (text for _, text in turns), room - frame - _tokens(recent))
+
+    system = system_message(instructions, selection.lines, now)
+    messages = [Turn(role="system", content=system), *recent] if system else recent
+    shown = selection.lines + selection.in_turns
+    return Context(
+        messages=messages,
+        recalled=_recalled(shown),
+        tokens=_tokens(messages),
+        lines=shown,
+        section_tokens=_section_tokens(selection.lines, recent),
+        dropped=_dropped(found, shown, selection.left_out, outdated),
+    )
+
+
+def _wanted_sections(
+    access: Access, conversation: Conversation | None, asked: Collection[str] | None
+) -> set[str]:
+    wanted = (
+        set(Section.values) - set(access.space.sections_off) if asked is None else set(check_sections(asked))
+    )
+    if access.vault.paused or (conversation and conversation.temporary):
+        return wanted & {Section.WINDOW}
+    return wanted
+
+
+def _current(found: Candidates, outdated: list[Outdated]) -> list[Line]:
+    lines = (
+        line
+        if line.type == "memory"
+        else replace(
+            line,
+            text=strike(line.text, outdated, found.conversation_of.get(line.id), line.created_at).strip(),
+        )
+        for line in found.lines
+    )
+    return [line for line in lines if line.text]
+
+
+def _query_position(conversation: Conversation, query: str) -> int:
+    """An app may store the user's message first and ask for its context second."""
+    stored = conversation.messages.filter(
+        position=conversation.last_position, role=Message.Role.USER, content=query
+    )
+    return conversation.last_position + (0 if stored.exists() else 1)
+
+
+def _short_term(
+    access: Access,
+    conversation: Conversation,
+    before: int,
+    wanted: Collection[str],
+    outdated: list[Outdated],
+    offered: Sequence[Line],
+    room: int,
+    frame: int,
+) -> tuple[list[tuple[Message, str]], list[Line]]:
+    """The turns to send as they are, and lines for what came before them."""
+
+    def left_by(lines: Sequence[Line]) -> int:
+        needed = sum(line.tokens for line in lines) + frame + 30 if lines else 0
+        return max(room - needed, int(room * _WINDOW_SHARE))
+
+    recent = (
+        window.recent_messages(conversation, before, left_by(offered)) if Section.WINDOW in wanted else []
+    )
+    turns = window.fit_turns(recent, outdated, left_by(offered))
+    lines = _earlier_lines(access, conversation, turns[0][0].position if turns else before, wanted, outdated)
+    if lines and (fewer := window.fit_turns(recent, outdated, left_by([*offered, *lines]))) != turns:
+        turns = fewer
+        lines = _earlier_lines(
+            access, conversation, turns[0][0].position if turns else before, wanted, outdated
+        )
+    # Strict chat templates want the user to speak first.
+    while turns and turns[0][0].role != Message.Role.USER:
+        message, text = turns.pop(0)
+        lines.append(turn_line(access, Section.WINDOW, message, text))
+    return turns, lines
+
+
+def _earlier_lines(
+    access: Access, conversation: Conversation, start: int, wanted: Collection[str], outdated: list[Outdated]
+) -> list[Line]:
+    lines = []
+    if start > 1 and Section.IMPORTANT in wanted:
+        for message in window.important_messages(conversation, start):
+            text = strike(window.important_words(message), outdated, conversation.id, message.created_at)
+            lines.append(turn_line(access, Section.IMPORTANT, message, text.strip()))
+    if start > 1 and Section.SUMMARY in wanted:
+        summary = strike(conversation.summary, outdated, conversation.id, None).strip()
+        lines.append(Line(Section.SUMMARY, "summary", conversation.id, summary, "", conversation.updated_at))
+    return [line for line in lines if line.text]
+
+
+def _tokens(messages: Sequence[Turn]) -> int:
+    return sum(count_tokens(message["content"]) + MESSAGE_OVERHEAD for message in messages)
+
+
+def _section_tokens(lines: Sequence[Line], recent: Sequence[Turn]) -> dict[str, int]:
+    tokens = Counter({Section.WINDOW.value: _tokens(recent)})
+    for line in lines:
+        tokens[line.section.value] += line.tokens
+    return dict(+tokens)
+
+
+def _recalled(lines: Sequence[Line]) -> list[Hit]:
+    hits = [
+        line.as_hit() for line in lines if line.hit or line.section in (Section.MEMORIES, Section.ENTITIES)
+    ]
+    return sorted(hits, key=lambda hit: (not hit.signals, -hit.score))
+
+
+def _dropped(
+    found: Candidates, shown: Sequence[Line], left_out: dict[UUID, str], outdated: list[Outdated]
+) -> list[tuple[Hit, str]]:
+    shown_ids, offered = {line.id for line in shown}, {line.id for line in found.lines}
+    current = {line.id for line in _current(found, outdated)}
+
+    def reason(hit: Hit) -> str:
+        if not hit.relevant:
+            return "gate"
+        if hit.id not in current:
+            return "outdated" if hit.id in offered else "limit"
+        return left_out.get(hit.id, "repeat")
+
+    return [(hit, reason(hit)) for hit in found.hits if hit.id not in shown_ids]

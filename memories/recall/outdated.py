@@ -1,0 +1,91 @@
+"""A superseded statement lives on in old messages, notes and summaries. This finds it there.
+
+It works at reading time, so an undo needs no repair.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q
+
+from memories.access import Access
+from memories.models import Memory, Source
+from memories.recall.terms import terms
+from memories.text import clauses, words
+
+MARK = " [no longer true]"
+_RECENT = 100
+
+
+@dataclass(frozen=True)
+class Outdated:
+    until: datetime
+    # The ways it was put, and the way its successor is, as `words` gives them.
+    wordings: tuple[str, ...]
+    successor: str
+    # The terms that it does not share with its successor, and all of them.
+    gone: frozenset[str]
+    whole: frozenset[str]
+    conversations: frozenset[UUID]
+
+    def is_in(self, clause: str, conversation_id: UUID | None, said_at: datetime | None) -> bool:
+        if said_at and said_at > self.until and conversation_id not in self.conversations:
+            return False
+        spelled = words(clause)
+        if self.successor in spelled:
+            return False
+        if any(wording in spelled for wording in self.wordings):
+            return True
+        # Put another way, as in a reply or a model's summary. Away from its source, more has to match.
+        found = set(terms(clause))
+        near = conversation_id in self.conversations
+        return bool(self.gone) and self.gone <= found and (near or self.whole <= found)
+
+
+def load_outdated(access: Access, conversations: Collection[UUID]) -> list[Outdated]:
+    """What was said in these conversations and superseded since, and what was superseded lately."""
+    superseded = access.own_memories().filter(status=Memory.Status.SUPERSEDED)
+    superseded = superseded.exclude(superseded_reason=Memory.Reason.MERGE)
+    said_here = Source.objects.filter(message__conversation__in=conversations).values("memory")
+    recent = superseded.order_by("-superseded_at").values("id")[:_RECENT]
+    memories = list(superseded.filter(Q(id__in=said_here) | Q(id__in=recent)).select_related("superseded_by"))
+    sources = list(
+        Source.objects.filter(memory__in=memories).values_list("memory", "quote", "message__conversation")
+    )
+    return [
+        _outdated(memory, [source[1:] for source in sources if source[0] == memory.id]) for memory in memories
+    ]
+
+
+def strike(
+    text: str, outdated: list[Outdated], conversation_id: UUID | None, said_at: datetime | None
+) -> str:
+    """The text without its outdated clauses."""
+    if not outdated:
+        return text
+    return "".join(
+        c for c in clauses(text) if not any(each.is_in(c, conversation_id, said_at) for each in outdated)
+    )
+
+
+def mark(text: str, outdated: list[Outdated], conversation_id: UUID, said_at: datetime) -> str:
+    """For the window, where a hole would garble the exchange."""
+    earlier = [each for each in outdated if said_at < each.until]
+    return text + MARK * (strike(text, earlier, conversation_id, said_at) != text)
+
+
+def _outdated(memory: Memory, sources: list[tuple[str, UUID | None]]) -> Outdated:
+    successor = memory.superseded_by.text if memory.superseded_by else "\0"
+    whole = frozenset(terms(memory.text))
+    # A quote of several clauses may hold other statements too, which are still true.
+    quotes = [quote for quote, _ in sources if len(clauses(quote.strip())) == 1]
+    return Outdated(
+        until=memory.superseded_at or memory.stated_at,
+        wordings=tuple(wording for text in (memory.text, *quotes) if (wording := words(text)).strip()),
+        successor=words(successor) if memory.superseded_by else successor,
+        gone=whole - set(terms(successor)),
+        whole=whole,
+        conversations=frozenset(conversation for _, conversation in sources if conversation),
+    )

@@ -1,0 +1,38 @@
+"""The profile: pinned memories, standing preferences and key facts. A query, so it is never out of date."""
+
+from django.db.models import Q
+
+from memories.access import Access
+from memories.learning import local
+from memories.learning.statements import USER
+from memories.models import Memory
+from memories.models.memories import MemoryQuerySet
+
+SHARED_CHARACTERS = 4000
+SPACE_CHARACTERS = 3000
+_MAX_ROWS = 200
+
+
+def load_profile(access: Access) -> list[Memory]:
+    """As `access.space` sees it, the most important first."""
+    own = access.within(access.space).own_memories().active()
+    private = Q(scope=Memory.Scope.PRIVATE)
+    chosen = _fill(own.filter(~private), SHARED_CHARACTERS) + _fill(own.filter(private), SPACE_CHARACTERS)
+    return sorted(chosen, key=_importance)
+
+
+def _fill(memories: MemoryQuerySet, room: int) -> list[Memory]:
+    about_owner = Q(subject__in=["", USER])
+    # Likes and hobbies are many, so they wait to be recalled.
+    standing = Q(kind=Memory.Kind.PREFERENCE) & ~Q(key__in=set(local.KEYS) - local.PROFILE_KEYS)
+    wanted = memories.filter(Q(pinned=True) | (about_owner & (Q(key__in=local.PROFILE_KEYS) | standing)))
+    chosen = []
+    for memory in sorted(wanted.order_by("-pinned", "-key", "-stated_at")[:_MAX_ROWS], key=_importance):
+        if len(memory.text) <= room:
+            room -= len(memory.text)
+            chosen.append(memory)
+    return chosen
+
+
+def _importance(memory: Memory) -> tuple[bool, bool, float]:
+    return not memory.pinned, memory.key not in local.PROFILE_KEYS, -memory.stated_at.timestamp()

@@ -1,0 +1,68 @@
+"""The conversation's own turns: the buffer or its window, and what matters from before it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+
+from memories.learning import local
+from memories.models import Conversation, Message
+from memories.providers.chat import Turn
+from memories.recall.outdated import Outdated, mark
+from memories.recall.tokens import MESSAGE_OVERHEAD, clip, count_tokens
+from memories.text import sentences
+
+_IMPORTANT_EACH_END = 15
+_IMPORTANT_TOKENS = 200
+# Shorter than this, a cut message says too little to be worth its place.
+_LEAST_CUT = 20
+
+
+def recent_messages(conversation: Conversation, before: int, room: int) -> list[Message]:
+    """The whole buffer if it fits in `room`, else the window. Oldest first."""
+    usable = conversation.messages.usable().filter(position__lt=before).order_by("-position")
+    if conversation.tokens <= room:
+        return list(usable)[::-1]
+    return list(usable[: 2 * conversation.space.window_turns])[::-1]
+
+
+def fit_turns(messages: Sequence[Message], outdated: list[Outdated], room: int) -> list[tuple[Message, str]]:
+    """The latest that fit, each with the text to show. One too long for the room is cut rather than skipped."""
+    fitted: list[tuple[Message, str]] = []
+    for message in reversed(messages):
+        text = mark(message.content, outdated, message.conversation_id, message.created_at)
+        text = f"{message.name}: {text}" if message.name else text
+        room -= MESSAGE_OVERHEAD
+        if (cost := count_tokens(text)) > room:
+            # Half, when it is a reply, so that the question before it has room too.
+            share = room // 2 if message.role == Message.Role.ASSISTANT else room
+            if share < _LEAST_CUT or len(fitted) > 1:
+                break
+            text = clip(text, share)
+            cost = count_tokens(text)
+        room -= cost
+        fitted.append((message, text))
+    return fitted[::-1]
+
+
+def alternating(turns: Iterable[Turn]) -> list[Turn]:
+    """Some chat templates refuse two turns in a row from one role, as after a failed reply."""
+    merged: list[Turn] = []
+    for turn in turns:
+        if merged and merged[-1]["role"] == turn["role"]:
+            merged[-1] = Turn(role=turn["role"], content=f"{merged[-1]['content']}\n\n{turn['content']}")
+        else:
+            merged.append(turn)
+    return merged
+
+
+def important_messages(conversation: Conversation, before: int) -> list[Message]:
+    """From both ends in turn: requirements tend to come first, and decisions last."""
+    important = conversation.messages.on_record().filter(important=True, position__lt=before)
+    ends = (important.order_by(order)[:_IMPORTANT_EACH_END] for order in ("position", "-position"))
+    return list(dict.fromkeys(message for pair in zip_longest(*ends) for message in pair if message))
+
+
+def important_words(message: Message) -> str:
+    if message.tokens <= _IMPORTANT_TOKENS:
+        return message.content
+    kept = [sentence.strip() for sentence in sentences(message.content) if local.is_important(sentence)]
+    return clip(" … ".join(kept) or message.content, _IMPORTANT_TOKENS)
