@@ -9,12 +9,12 @@ from django.contrib.auth.models import User
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 
-from memories import jobs
 from memories.access import Access, Permission
 from memories.errors import Forbidden, Invalid
-from memories.fence import erasing, locked
-from memories.models import App, Job, Space, Vault
+from memories.fence import locked
+from memories.models import App, Space, Vault
 from memories.redaction import CONTACT_TYPES
+from memories.redaction.rescan import start_rescan
 from memories.spaces import open_space
 from memories.text import checked
 
@@ -77,11 +77,10 @@ def change_settings(access: Access, **changes: Unpack[VaultSettings]) -> Vault:
     new_policy = set(changes.get("allowed_types", access.vault.allowed_types)) != set(
         access.vault.allowed_types
     )
-    # Work that began under the old policy must not land after the rescan has passed.
-    with (erasing if new_policy else locked)(access.vault) as vault:
+    with locked(access.vault) as vault:
         Vault.objects.filter(id=vault.id).update(**changes)
         if new_policy:
-            jobs.schedule(vault, Job.Kind.RESCAN, bulk=True)
+            start_rescan(access)
     access.vault.refresh_from_db()
     return access.vault
 

@@ -1,0 +1,94 @@
+"""The words by which a text gives a memory away."""
+
+import math
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from memories.learning.statements import USER
+from memories.models import Memory
+from memories.recall.terms import terms
+from memories.text import clauses, is_chinese
+
+# The frame of a statement, which any number of unrelated statements share.
+_FRAME = frozenset(
+    terms(
+        "user name call like love enjoy prefer hate dislike favourite favorite live work use keep own want need plan "
+        "go get make take know think new old good now really always never usually often year month week day today "
+        "yesterday tomorrow time please remember thing also still last next phone email address card"
+    )
+)
+_CHINESE_FRAME = re.compile(
+    "喜欢|讨厌|最爱|名字|住在|工作|记住|现在|已经|一直|今天|昨天|明天|平时|经常|非常|特别|我们|用户|一[个只条位名]"
+    "|[我你他她的了是在有对和也很都就不没叫爱要会请把]"
+)
+_PLACEHOLDER = re.compile(r"\[[A-Z_]+\]")
+_CHINESE_RUN = re.compile("[\u3400-\u9fff]+")
+# A name, a code or a long word is rare enough to count by itself.
+_TELLING = re.compile(r"(?<=.\s)[A-Z][\w-]{2,}|\b(?=[A-Za-z0-9]*\d)[A-Za-z0-9]{3,}|[A-Za-z]{9,}", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Trace:
+    memory: Memory
+    # What the memory is about: "stamps" in "I collect stamps".
+    core: frozenset[str]
+    telling: frozenset[str]
+    whole: frozenset[str]
+
+    def touches(self, found: set[str]) -> bool:
+        """Enough close to the source, where one word is likely to be about the same thing."""
+        return bool(found & (self.core | self.telling))
+
+    def is_in(self, found: set[str]) -> bool:
+        # Chinese pairs overlap, so one word in a longer phrase is a smaller share of them.
+        share = 3 if any(map(is_chinese, self.core)) else 2
+        return bool(found & self.telling) or len(found & self.core) >= max(
+            math.ceil(len(self.core) / share), 1
+        )
+
+    def is_restated_in(self, found: set[str]) -> bool:
+        return len(self.whole) > 1 and self.whole <= found
+
+
+def trace_of(memory: Memory) -> Trace:
+    text = _PLACEHOLDER.sub(" ", memory.text)
+    whole = _distinctive(text)
+    # Whom it is about is no secret: forgetting one thing about a colleague must not seal all talk of them.
+    subject = _distinctive(memory.subject) if memory.subject != USER else set()
+    core = _distinctive(_PLACEHOLDER.sub(" ", memory.object)) or whole - subject or whole
+    telling = _distinctive(" ".join(_TELLING.findall(text))) - subject - _distinctive(memory.relation)
+    return Trace(memory, frozenset(core), frozenset(telling), frozenset(whole))
+
+
+def found_terms(text: str) -> set[str]:
+    return set(terms(text))
+
+
+def without_traces(quote: str, traces: list[Trace], kept: Memory) -> str:
+    """A surviving memory's quote, without the clauses that show what was forgotten."""
+    own = found_terms(kept.text)
+
+    def shows(text: str) -> bool:
+        found = found_terms(text) - own
+        return any(trace.touches(found) for trace in traces)
+
+    if not shows(quote):
+        return quote
+    if clear := [clause for clause in clauses(quote) if not shows(clause) and found_terms(clause) & own]:
+        return " … ".join(re.sub(r"^\s*(and|but)\s", "", clause).strip(" ,，;；") for clause in clear)
+    # One clause holds both, so the words themselves go.
+    secret = {term for trace in traces for term in trace.core | trace.telling} - own
+    for term in sorted(filter(is_chinese, secret), key=len, reverse=True):
+        quote = quote.replace(term, "…")
+    return re.sub(
+        r"[^\W\u3400-\u9fff]+", lambda word: "…" if found_terms(word[0]) & secret else word[0], quote
+    )
+
+
+def _distinctive(text: str) -> set[str]:
+    found = {term for term in terms(_CHINESE_RUN.sub(" ", text)) if term not in _FRAME}
+    runs = _CHINESE_RUN.findall(_CHINESE_FRAME.sub(" ", text))
+    pairs = {a + b for run in runs for a, b in pairwise(run)}
+    # One character is distinctive only when it is all there is, like 猫.
+    return found | (pairs or {run for run in runs if not found})

@@ -1,0 +1,75 @@
+"""Deleting what has had its time. A message that ages out leaves its memories and their quotes."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from django.contrib.sessions.models import Session
+from django.db.models import DateTimeField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet, Value
+from django.utils import timezone
+
+from memories import jobs
+from memories.errors import Fenced
+from memories.fence import erasing, locked
+from memories.forgetting.erase import carry_out, delete_memories, remove_messages
+from memories.forgetting.plan import Plan, find_retellings
+from memories.models import Conversation, Item, Job, Memory, Message, Replay, Vault
+from memories.vaults import vault_access
+from privacy.models import Link, Throttle
+
+TEMPORARY_CHATS = timedelta(days=1)
+REPLAYS = timedelta(days=1)
+_BATCH = 500
+
+
+def schedule_expiry() -> None:
+    now = timezone.now()
+    due = [
+        Memory.objects.filter(expires_at__lte=now).values("vault"),
+        Item.objects.filter(expires_at__lte=now).values("vault"),
+        _stale_temporary_chats(now).values("vault"),
+        _with_old_rows(Message.objects.all(), "created_at", "message_days", now),
+        _with_old_rows(Memory.objects.all(), "stated_at", "memory_days", now),
+    ]
+    for vault in Vault.objects.filter(id__in=due[0].union(*due[1:])).iterator():
+        with suppress(Fenced), locked(vault):
+            jobs.schedule(vault, Job.Kind.EXPIRE)
+    Replay.objects.filter(created_at__lt=now - REPLAYS).delete()
+    Throttle.objects.filter(ends_at__lt=now).delete()
+    Link.objects.filter(expires_at__lt=now).delete()
+    Session.objects.filter(expire_date__lt=now).delete()
+
+
+def expire_records(job: Job) -> bool:
+    now, access = timezone.now(), vault_access(job.vault)
+    old_memories, old_messages = Q(expires_at__lte=now), Q(conversation__in=_stale_temporary_chats(now))
+    if days := job.vault.memory_days:
+        old_memories |= Q(stated_at__lt=now - timedelta(days=days))
+    if days := job.vault.message_days:
+        old_messages |= Q(created_at__lt=now - timedelta(days=days))
+    with erasing(job.vault) as vault:
+        memories, messages = (
+            list(model.objects.filter(old, vault=vault).values_list("id", flat=True)[:_BATCH])
+            for model, old in ((Memory, old_memories), (Message, old_messages))
+        )
+        delete_memories(Memory.objects.filter(id__in=memories))
+        Item.objects.filter(vault=vault, expires_at__lte=now).delete()
+        plan = Plan(deleted=Message.objects.filter(id__in=messages))
+        touched = set(plan.deleted.values_list("conversation", flat=True))
+        find_retellings(access, plan)
+        carry_out(vault, plan)
+        remove_messages(vault, plan.deleted)
+        emptied = Q(id__in=touched) | Q(id__in=_stale_temporary_chats(now))
+        Conversation.objects.filter(emptied, vault=vault, messages=None).delete()
+    return _BATCH in (len(memories), len(messages))
+
+
+def _stale_temporary_chats(now: datetime) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(temporary=True, updated_at__lt=now - TEMPORARY_CHATS)
+
+
+def _with_old_rows(
+    rows: QuerySet[Message] | QuerySet[Memory], time: str, days: str, now: datetime
+) -> QuerySet[Vault, dict[str, object]]:
+    limit = ExpressionWrapper(Value(now) - F(days) * timedelta(days=1), output_field=DateTimeField())
+    old = rows.filter(vault=OuterRef("id"), **{f"{time}__lt": OuterRef("limit")})
+    return Vault.objects.exclude(**{days: None}).annotate(limit=limit).filter(Exists(old)).values("id")

@@ -1,0 +1,86 @@
+"""Erasing a whole vault.
+
+The request only cuts the vault from its owner, which puts it out of every reach at once. The purge
+then empties it a batch at a time. It keeps no place of its own, so after a crash it just goes on.
+"""
+
+import shutil
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+from django.db.models import Model
+from django.utils import timezone
+
+from memories import jobs
+from memories.access import Access, Permission
+from memories.access_log import log_access
+from memories.fence import erasing
+from memories.models import Job, Memory, Recall, Receipt, Vault
+from memories.teams import leave_all_teams
+from memories.vaults import VaultSettings, owner_access
+from privacy.registry import ERASED, table_name
+
+BATCH = 5000
+
+
+def wipe(access: Access, *, kind: str = Receipt.Kind.WIPE, start_afresh: bool = True) -> Receipt:
+    """The person goes on in an empty vault with the same privacy settings, unless `start_afresh` is off."""
+    access.require(Permission.ERASE)
+    with erasing(access.vault) as vault:
+        Vault.objects.filter(id=vault.id).update(owner=None, app=None, end_user="", erased_at=timezone.now())
+        Memory.objects.filter(vault=vault).exclude(team=None).update(team=None, scope=Memory.Scope.PRIVATE)
+        if start_afresh:
+            kept = ("owner_id", "app_id", "end_user", "holder", *VaultSettings.__annotations__)
+            Vault.objects.create(**{name: getattr(vault, name) for name in kept})
+        receipt = Receipt.objects.create(holder=vault.holder, erased_from=vault.id, kind=kind)
+        log_access(access, "close" if kind == Receipt.Kind.CLOSURE else "wipe", receipt.id)
+        jobs.schedule(vault, Job.Kind.PURGE)
+    return receipt
+
+
+def close_account(user: User) -> Receipt:
+    with transaction.atomic():
+        leave_all_teams(user)
+        receipt = wipe(owner_access(user), kind=Receipt.Kind.CLOSURE, start_afresh=False)
+        user.delete()
+    return receipt
+
+
+def purge_vault(job: Job) -> bool:
+    with transaction.atomic():
+        vault = Vault.objects.select_for_update().get(id=job.vault_id, erased_at__isnull=False)
+        receipt = Receipt.objects.get(
+            erased_from=vault.id, kind__in=[Receipt.Kind.WIPE, Receipt.Kind.CLOSURE]
+        )
+        for model in ERASED:
+            if count := _delete_batch(model, vault, job):
+                name = table_name(model)
+                receipt.removed[name] = receipt.removed.get(name, 0) + count
+                receipt.save()
+                return True
+        uploads = settings.UPLOAD_DIR / str(vault.id)
+        if uploads.exists():
+            shutil.rmtree(uploads)
+        Vault.objects.filter(id=vault.id).delete()
+        receipt.remaining = sum(model._default_manager.filter(vault=vault.id).count() for model in ERASED)
+        receipt.status = Receipt.Status.FAILED if receipt.remaining else Receipt.Status.DONE
+        receipt.finished_at = timezone.now()
+        receipt.save()
+    return False
+
+
+def _delete_batch(model: type[Model], vault: Vault, running: Job) -> int:
+    if model is Memory:
+        # Two things point at a memory from outside the order of purging.
+        Recall.objects.filter(memory__vault=vault).delete()
+        Memory.objects.filter(vault=vault).exclude(superseded_by=None).update(superseded_by=None)
+    table = connection.ops.quote_name(model._meta.db_table)
+    # Plain SQL, because Django would load each row to cascade from it.
+    spare = "AND id <> %(job)s" if model is Job else ""
+    batch = f"SELECT id FROM {table} WHERE vault_id = %(vault)s {spare} LIMIT {BATCH}"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"DELETE FROM {table} WHERE id = ANY(ARRAY({batch}))", {"vault": vault.id, "job": running.id}
+        )
+        return int(cursor.rowcount)
