@@ -1,7 +1,14 @@
-from django.urls import path
+from django.urls import include, path
 
 from memoryhub.health import healthz
 
 urlpatterns = [
     path("healthz", healthz),
+    path("", include("memoryhub.api_urls")),
+    path("", include("memoryhub.door_urls")),
+    path("accounts/", include("privacy.accounts.urls")),
+    path("privacy/", include("privacy.urls")),
+    path("staff/", include("privacy.staff.urls")),
+    path("", include("memories.urls")),
+    path("", include("chat.urls")),
 ]

@@ -6,6 +6,7 @@ from memories.providers.models import fetch_models
 from memories.vaults import owner_access
 from memoryhub.runtime import home
 from memoryhub.runtime.services import running_services
+from tests.live import serving, working
 from tests.provider import Provider
 
 
@@ -44,3 +45,22 @@ def provider(settings):
     with Provider() as server:
         settings.CHAT_URL, settings.CHAT_MODEL, settings.CHAT_KEY = server.url, "scripted", "scripted-key"
         yield server
+
+
+@pytest.fixture(scope="session")
+def live_url(django_db_setup):
+    with serving() as url:
+        yield url
+
+
+@pytest.fixture
+def server(transactional_db, live_url):
+    """The base URL of the running application."""
+    return live_url
+
+
+@pytest.fixture
+def worker(transactional_db):
+    """Runs jobs in the background as they fall due."""
+    with working():
+        yield

@@ -1,0 +1,89 @@
+"""Replies with no chat model. They say what was noted or quote what was recalled, and never pose as a model."""
+
+import re
+from collections.abc import Iterable
+
+from django.utils import translation
+from django.utils.translation import gettext
+
+from chat.commands import Offer
+from memories.access import Access
+from memories.learning import local
+from memories.models import Message
+from memories.recall.context import Context
+from memories.recall.profile import load_profile
+from memories.recall.prompt import Line
+from memories.recall.sections import Section
+from memories.redaction import mask
+from memories.text import is_chinese, one_line
+
+_MAX_QUOTES = 6
+_MAX_KNOWN = 20
+_MARKDOWN = re.compile(r"([\\`*_\[\]<>&~|])")
+
+
+def local_reply(access: Access, question: Message, context: Context) -> tuple[str, list[Line]]:
+    """The reply, and the records that it quotes."""
+    with translation.override(_language(question)):
+        if question.off_record:
+            return gettext(
+                "Memory is off for this message, and no chat model is connected, so I have nothing to add."
+            ), []
+        text = mask(question.content, access.vault.allowed_types).text
+        if noted := local.extract_statements(text, access.local_time(question.created_at)):
+            said = _listed(gettext("Noted:"), (statement.text for statement in noted))
+            quotes = _recalled(context) if local.is_question(text) else []
+            return "\n\n".join([said, _answer(access, quotes)] if quotes else [said]), quotes
+        if local.is_small_talk(text):
+            return gettext("Tell me something to remember, or ask what I know about you."), []
+        quotes = _all_known(access) if local.asks_what_is_known(text) else _recalled(context)
+        if quotes:
+            return _answer(access, quotes), quotes
+        return gettext(
+            "I have nothing about that in memory. No chat model is connected, so I can only note and recall."
+        ), []
+
+
+def remembered_reply(question: Message, texts: Iterable[str]) -> str:
+    with translation.override(_language(question)):
+        return _listed(gettext("Noted:"), texts)
+
+
+def offer_reply(question: Message, offer: Offer) -> str:
+    with translation.override(_language(question)):
+        if not offer.memories:
+            return gettext("I found no memory like that. The Memories page lists all that I keep.")
+        lead = (
+            gettext("Confirm, and I will forget:")
+            if offer.verb == "forget"
+            else gettext("Confirm, and I will use this in all your spaces:")
+        )
+        return _listed(lead, (memory.text for memory in offer.memories))
+
+
+def _recalled(context: Context) -> list[Line]:
+    """Memories if any were recalled; else earlier turns and notes, though not earlier questions."""
+    lines = {line.id: line for line in context.lines}
+    recalled = [lines[hit.id] for hit in context.recalled]
+    memories = [line for line in recalled if line.type == "memory"]
+    return (memories or [line for line in recalled if not local.is_question(line.text)])[:_MAX_QUOTES]
+
+
+def _all_known(access: Access) -> list[Line]:
+    recent = access.own_memories().active().order_by("-stated_at")[:_MAX_KNOWN]
+    memories = list(dict.fromkeys([*load_profile(access), *recent]))[:_MAX_KNOWN]
+    return [Line(Section.MEMORIES, "memory", each.id, each.text, "", each.stated_at) for each in memories]
+
+
+def _answer(access: Access, lines: list[Line]) -> str:
+    dated = (f"“{line.text}” ({access.local_time(line.created_at).date()})" for line in lines)
+    return _listed(gettext("From memory:"), dated)
+
+
+def _listed(lead: str, texts: Iterable[str]) -> str:
+    items = (_MARKDOWN.sub(r"\\\1", one_line(text)) for text in texts)
+    return lead + "\n\n" + "\n".join(f"- {item}" for item in items)
+
+
+def _language(question: Message) -> str:
+    return "zh-hans" if is_chinese(question.content) else "en"
