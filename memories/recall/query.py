@@ -16,7 +16,7 @@ MAX_CHARACTERS = 1000
 # Of the words around a question, against those in it.
 _ASIDE = 0.4
 _MAX_QUESTIONS = 3
-_BARE = 2
+_BARE = 1
 
 _FRAMING = frozenset(terms(FRAMING_WORDS))
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S)|(?<=\b[A-Z][a-z])\.|(?<=\b[A-Z])\.)+[.!?。！？\n]*")
@@ -30,6 +30,12 @@ _CITES_ASSISTANT = re.compile(
     r"\b(?:did you|you (?:had |have |once |\w+ly )?(?:\w{3,}ed|said|told|gave|wrote|made|sent))\b"
     r"|\byour (?:\w+ )?(?:answer|advice|suggestion|recommendation|reply)"
     r"|你(?:之前|以前|上次|刚才|曾经)|你.{0,4}(?:说|提|讲|写|给|推荐|建议)[过的了到]",
+    re.IGNORECASE,
+)
+_PERSONAL = re.compile(
+    r"\b(?:my|mine|our|we|(?:about|for) me|i'm|i've|recommend\w*|suggest\w*)\b"
+    r"|(?<!how )\b(?:do|did|am|was|have|should|can) i\b|\bi (?!need|want|would|wonder)\w"
+    r"|(?<![帮给诉教])我(?!想知道|想问)|推荐|建议",
     re.IGNORECASE,
 )
 
@@ -47,6 +53,8 @@ class Query:
     questions: list[np.ndarray]
     asks_when: bool
     cites_assistant: bool
+    # It asks about the person, or for advice that should suit them.
+    is_personal: bool
 
 
 def parse_query(text: str, now: datetime) -> Query:
@@ -58,10 +66,8 @@ def parse_query(text: str, now: datetime) -> Query:
     by_hash = dict(zip(hash_terms(words := terms(text)).tolist(), words, strict=True))
     hashes = np.array(sorted(by_hash), TERM)
     sizes = np.array([_size(by_hash[value]) for value in hashes.tolist()])
-    # Framing words and a date's words still match, but they say nothing of the topic.
-    topical = np.array([by_hash[value] not in _FRAMING for value in hashes.tolist()], bool)
-    if period:
-        topical &= _holds(remove_dates(text, now), hashes)
+    # A date's words still match a text that spells them out, but they say nothing of the topic.
+    topical = _holds(remove_dates(text, now), hashes) if period else np.ones(len(hashes), bool)
     asked = [_holds(question, hashes) for question in questions]
     return Query(
         text=text,
@@ -73,6 +79,7 @@ def parse_query(text: str, now: datetime) -> Query:
         questions=asked,
         asks_when=bool(_ASKS_WHEN.search(text)),
         cites_assistant=bool(_CITES_ASSISTANT.search(text)),
+        is_personal=bool(_PERSONAL.search(text)),
     )
 
 
@@ -95,5 +102,9 @@ def _holds(text: str, hashes: np.ndarray) -> np.ndarray:
 
 
 def _size(term: str) -> float:
-    """A Chinese word of two characters comes as three terms, which add up to one word."""
-    return len(term) / 4 if is_unspaced(term) else 1
+    """A Chinese word has about two characters. Its pairs only repeat them."""
+    if term in _FRAMING:
+        return 0
+    if is_unspaced(term):
+        return 0.5 if len(term) == 1 else 0
+    return 0.25 if term.isdecimal() and len(term) < 3 else 1

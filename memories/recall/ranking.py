@@ -43,7 +43,7 @@ class Ranking:
         self.is_speaker = np.isin(query.terms, speakers[self.named & corpus.is_message], kind="sort")
         self._stress = np.where(self.is_speaker, 0.02, query.stress)
         self.keywords = self.matches.score(self._stress)
-        self._bonds = find_bonds(corpus)
+        self.bonds = find_bonds(corpus)
         self.signals = self._find_signals()
         self.scores: np.ndarray = np.sum(list(self.signals.values()), axis=0)
 
@@ -72,20 +72,22 @@ class Ranking:
         rest += add("substance", self._substance())
         firsts = [int((rest + WEIGHTS["keywords"] * answer).argmax()) for answer in answers]
         add("second_hop", np.max(list(map(self._second_hop, firsts, self.query.questions)), axis=0))
-        words = borrow_words(self.matches, self._stress, self._bonds) / max(self.keywords.max(), _FAINT)
-        add("neighbours", words + borrow_match(self.corpus, match, self._bonds))
+        words = borrow_words(self.matches, self._stress, self.bonds) / max(self.keywords.max(), _FAINT)
+        add("neighbours", words + borrow_match(self.corpus, match, self.bonds))
         add("conversation", self.corpus.best_of_thread(match))
         add("recency", (self.corpus.trait("type") == Type.MEMORY) * freshness(self.corpus, self.query))
         return signals
 
     def _second_hop(self, first: int, asked: np.ndarray) -> np.ndarray:
-        """For sharing a rare word, mostly a name, with the best record, and holding what it left unmatched."""
+        """For sharing rare words, mostly names, with the best record, and holding what it left unmatched."""
         own = self.corpus.terms_of(first)
         links = np.setdiff1d(own, self.query.terms)
-        linked = Matches(self.corpus, links).score(np.ones(len(links)))
+        shared = Matches(self.corpus, links)
+        linked = shared.score(np.ones(len(links)))
         linked[first] = 0
+        linked /= max(linked.max(), shared.rarity[shared.frequency > 1].sum(), _FAINT)
         unmatched = asked & ~np.isin(self.query.terms, own, kind="sort")
-        signal: np.ndarray = _scale(linked) * (0.25 + _scale(self.matches.score(self._stress * unmatched)))
+        signal: np.ndarray = linked * (0.25 + _scale(self.matches.score(self._stress * unmatched)))
         signal[first] = signal.max()  # It must not be overtaken by what it led to.
         return signal
 
@@ -100,7 +102,7 @@ class Ranking:
         length = -0.75 * abs(np.log1p(corpus.lengths) - np.log1p(_BEST_LENGTH))
         telling = 0.4 * corpus.any_row("personal") + 0.3 * corpus.any_row("about_end")
         # The turn that opens an exchange says what it is about.
-        opening = (corpus.trait("position") == 1) & (self._bonds == 1)
+        opening = (corpus.trait("position") == 1) & (self.bonds == 1)
         reply = corpus.trait("by_assistant") * (0 if self.query.cites_assistant else 4)
         # Any other record is all substance.
         return np.where(

@@ -1,18 +1,61 @@
-"""The gate: is a record about the query at all? A ranking always has a first place, even for "hello"."""
+"""The gate: is a record about the query at all? A ranking has a first place even for "hello".
+
+The measure is absolute, so that it holds in a vault of one memory: the cosine, on the built-in model's
+scale, plus a credit for the query's words that the record holds.
+"""
 
 import numpy as np
+from django.conf import settings
 
+from memories.recall.packing import Type
 from memories.recall.ranking import Ranking
 
-_BAR = 0.36
-_WORDS_WEIGHT = 0.4
-_WORDS_ALONE = 0.3
+_BAR = 0.46
+# People who speak of themselves expect to be known; those who ask for a fact do not.
+_PERSONAL_BAR = 0.35
+# A memory this far behind the best one only resembles the query in form.
+_BEHIND = 0.25
+_WORDS_CREDIT = 0.3
+# The share of the query's words that suffices: always, and when there is no vector to ask.
+_MOST_WORDS, _SOME_WORDS = 0.6, 0.26
+_FEW_WORDS = 2
 
 
 def judge_relevance(ranking: Ranking) -> np.ndarray:
-    query = ranking.query
-    share = ranking.matches.count(query.sizes) / max(query.sizes.sum(), 0.25)
-    known = ~np.isnan(ranking.similarity)
-    verdict = np.where(known, ranking.similarity + _WORDS_WEIGHT * share >= _BAR, share >= _WORDS_ALONE)
-    relevant: np.ndarray = verdict | ((ranking.closeness == 1) & (query.sizes.sum() <= 2))
+    query, corpus = ranking.query, ranking.corpus
+    topic = query.sizes.sum()
+    # "What did I say last Friday?" is about all of that day.
+    relevant: np.ndarray = (ranking.closeness == 1) & (topic <= (_FEW_WORDS if query.is_personal else 0))
+    if not (topic or query.is_personal):
+        return relevant
+    share = _share_of_words(ranking)
+    evidence = _comparable(ranking.similarity) + _WORDS_CREDIT * share
+    bar = np.full(corpus.size, _PERSONAL_BAR if query.is_personal or ranking.named.any() else _BAR)
+    memories = (corpus.trait("type") == Type.MEMORY) & ~np.isnan(evidence)
+    bar[memories] = np.maximum(bar[memories], evidence[memories].max(initial=0) - _BEHIND)
+    direct = (evidence >= bar) | (share >= np.where(np.isnan(evidence), _SOME_WORDS, _MOST_WORDS))
+    answers = np.roll(direct & corpus.any_row("asks") & (ranking.bonds == 1), 1)
+    relevant |= direct | answers
     return relevant
+
+
+def _share_of_words(ranking: Ranking) -> np.ndarray:
+    """Of the question that the record matches best. A word counts less the more records hold it."""
+    matches, query = ranking.matches, ranking.query
+    crowd = ranking.corpus.size + 20  # In a tiny vault no word is common.
+    weights = query.sizes * ~ranking.is_speaker * np.log(crowd / (matches.frequency + 1)) / np.log(crowd)
+    shares = [matches.count(weights * asked) / max(weights[asked].sum(), 0.1) for asked in query.questions]
+    best: np.ndarray = np.max(shares, axis=0)
+    return best
+
+
+def _comparable(similarity: np.ndarray) -> np.ndarray:
+    """Other models give unrelated texts a cosine of anything from 0 to 0.8. The vault's own tell which."""
+    known = similarity[~np.isnan(similarity)]
+    if not settings.EMBED_URL or len(known) < 2:
+        return similarity
+    unrelated = min(float(np.quantile(known, 0.25, method="lower")), 0.95)
+    if len(known) < 8 and unrelated < 0.5:  # So few may all be related.
+        return similarity
+    stretched: np.ndarray = 0.1 + 0.9 * (similarity - unrelated) / (1 - unrelated)
+    return stretched

@@ -33,9 +33,11 @@ _IRREGULAR = """
 """
 BASE_FORMS = {form: group.split()[0] for group in _IRREGULAR.split(",") for form in group.split()[1:]}
 
-# Words that frame a request without naming its topic.
+# Words that greet, or frame a request, without naming a topic.
 FRAMING_WORDS = """
     please remember recall remind mention tell say ask know wonder think want need help give talk discuss
     describe earlier previous previously ever recently currently usually likely maybe may really kind type
-    sort thing something anything
+    sort thing something anything happen
+    hi hello hey thanks ok okay yes yeah sure good great nice cool morning bye hm hmm haha lol
+    好 谢 嗨 哈 请 帮 想 说 问 聊 记 得 知 道 告 诉 一 下 些 多 少 来 着 做 过 要 能
 """
