@@ -4,7 +4,9 @@ import signal
 
 import httpx
 import psutil
+import psycopg
 
+from memoryhub.runtime import home
 from tests.provider import Provider
 from tests.runtime.serving import PARTS, Server, eventually, free_port
 from tests.runtime.test_refusals import assert_refused
@@ -14,12 +16,9 @@ def test_serve_outlives_its_parts(folder):
     with Server(folder) as server:
         assert server.url in server.output
         assert_refused(server.run("serve", "--port", free_port()), "already running")
-        headers = {"Authorization": f"Bearer {server.key()}", "X-End-User": "ada"}
-
-        def knows_the_key():
-            return httpx.get(f"{server.url}/api/v1/memories?key=hushword", headers=headers).status_code == 200
-
-        assert knows_the_key()
+        assert "/accounts/link/" in server.output
+        server.key(app="survivor")
+        httpx.get(f"{server.url}/healthz?query=hushword", trust_env=False).raise_for_status()
         assert "hushword" not in server.output
 
         before = {part: server.pid(part) for part in PARTS}
@@ -33,7 +32,8 @@ def test_serve_outlives_its_parts(folder):
         server.start()
         server.kill_all()
         server.start()
-        assert knows_the_key()
+        with psycopg.connect(home.database_url()) as app:
+            assert app.execute("SELECT name FROM memories_app").fetchall() == [("survivor",)]
 
         family = psutil.Process(server.process.pid).children(recursive=True)
         assert server.stop(signal.SIGINT) == 0
