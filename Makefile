@@ -3,7 +3,7 @@
 UV ?= $(shell command -v uv || echo .tools/uv)
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$name -c "import tomllib" 2>/dev/null && echo $$name && break; done)
-SYNC = "$(UV)" sync --frozen --inexact --no-default-groups --no-python-downloads
+SYNC = "$(UV)" sync --frozen --inexact --no-default-groups --no-python-downloads --compile-bytecode
 LOCK = pyproject.toml uv.lock | $(filter .tools/uv,$(UV))
 BIN = .venv/bin
 
