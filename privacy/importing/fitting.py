@@ -1,0 +1,106 @@
+"""What each table needs around the plain insert of a restored row."""
+
+from collections import Counter
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.db.models import F, Model, QuerySet
+from django.db.models.functions import Greatest
+
+from memories import jobs
+from memories.access import Access
+from memories.learning.proposals import index_memory
+from memories.models import Conversation, Item, Job, JournalNote, Memory, Message, Space
+from memories.recall.indexing import Vector, store_passages
+from memories.recall.tokens import MESSAGE_OVERHEAD, count_tokens
+from memories.spaces import change_space, open_space
+from memories.text import fingerprint
+
+_SPACE_SETTINGS = ("instructions", "sections_off", "window_turns", "recall_limit")
+_MAX_VERSIONS = 1000
+
+
+def own_memories(access: Access) -> QuerySet[Memory]:
+    """Not those that other spaces share with this one: an import may not add to their history."""
+    memories = Memory.objects.filter(vault=access.vault)
+    return memories if access.all_spaces else memories.filter(space=access.space)
+
+
+def searchable_texts(access: Access, record: Model) -> list[str]:
+    return [record.text] if isinstance(record, Memory | JournalNote) else []
+
+
+def index_record(record: Memory | JournalNote | Item, texts: list[str], vectors: list[Vector]) -> None:
+    if isinstance(record, Memory):
+        index_memory(record, vectors[0])
+    else:
+        store_passages(record, texts, vectors)
+
+
+def restore_space(access: Access, exported: Space) -> None:
+    """Settings that the owner has changed here are kept."""
+    if not access.all_spaces:
+        return
+    space, untouched = open_space(access.vault, exported.name), Space()
+    if all(getattr(space, name) == getattr(untouched, name) for name in _SPACE_SETTINGS):
+        space.created_at = min(space.created_at, exported.created_at)
+        change_space(access, space, **{name: getattr(exported, name) for name in _SPACE_SETTINGS})
+
+
+def fit_memory(access: Access, memory: Memory, *, is_merging: bool) -> None:
+    if memory.scope == Memory.Scope.TEAM or not access.all_spaces:
+        memory.scope = Memory.Scope.PRIVATE
+    memory.team_id = memory.superseded_by_id = None
+    memory.fingerprint = fingerprint(memory.text)
+    # Among themselves the file's memories are reconciled already; against others here they are not.
+    memory.to_audit = is_merging and memory.status == Memory.Status.ACTIVE
+
+
+def link_versions(access: Access, old_id: UUID, new_id: UUID) -> None:
+    memories = own_memories(access)
+    later: UUID | None = new_id
+    # A loop of versions would hang whatever looks for the current one.
+    for _ in range(_MAX_VERSIONS):
+        found = memories.filter(id=later).values_list("superseded_by").first()
+        if found is None or later == old_id:
+            return
+        if (later := found[0]) is None:
+            unlinked = memories.filter(id=old_id, status=Memory.Status.SUPERSEDED, superseded_by=None)
+            unlinked.update(superseded_by=new_id)
+            return
+
+
+def place_messages(messages: Sequence[Message]) -> None:
+    """A message keeps its position, or goes to the end if the conversation went on here too."""
+    ids = {message.conversation_id for message in messages}
+    ends = dict(Conversation.objects.filter(id__in=ids).values_list("id", "last_position"))
+    rivals = Message.objects.filter(conversation__in=ids, position__in={each.position for each in messages})
+    taken = set(rivals.values_list("conversation", "position"))
+    for message in messages:
+        conversation = message.conversation_id
+        if (conversation, message.position) in taken:
+            message.position = ends[conversation] + 1
+        taken.add((conversation, message.position))
+        ends[conversation] = max(ends[conversation], message.position)
+        message.tokens = count_tokens(message.content) + MESSAGE_OVERHEAD
+        message.to_index = message.is_on_record
+
+
+def follow_messages(access: Access, messages: Sequence[Message]) -> None:
+    """Only what had not been learned yet is learned: the rest has its memories in the file."""
+    tokens, ends = Counter[UUID](), dict[UUID, Message]()
+    for message in sorted(messages, key=lambda each: each.position):
+        tokens[message.conversation_id] += message.tokens
+        ends[message.conversation_id] = message
+    for conversation, last in ends.items():
+        Conversation.objects.filter(id=conversation).update(
+            tokens=F("tokens") + tokens[conversation],
+            last_position=Greatest("last_position", last.position),
+            updated_at=Greatest("updated_at", last.created_at),
+        )
+    if any(message.to_index for message in messages):
+        jobs.schedule(access.vault, Job.Kind.INDEX, bulk=True)
+    for conversation in {
+        each.conversation_id for each in messages if each.learning == Message.Learning.WAITING
+    }:
+        jobs.schedule(access.vault, Job.Kind.LEARN, conversation, bulk=True)

@@ -1,0 +1,108 @@
+"""A memory given as named fields: a row of a table, or an object from mem0 or a script."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from memories.learning.statements import MAX_TEXT
+from memories.models import Memory
+from memories.text import fold, one_line
+from privacy.importing.readers.dates import BadDate, DateReader
+from privacy.importing.records import Listed, Skip
+
+# For each field, its names in the order of preference, without case, spaces or underscores.
+_NAMES = {
+    "text": "memory text memories memorytext content fact facts statement note notes 记忆 记忆内容 内容 文本",
+    "stated_at": "statedat createdat created date timestamp time datetime createdon datecreated createddate "
+    "createtime updatedat 日期 时间 创建时间 记录时间",
+    "occurred_at": "occurredat 发生时间",
+    "expires_at": "expiresat expirationdate expires expiry 过期时间",
+    "kind": "kind type category 类型 类别 分类",
+    "key": "key 键",
+    "pinned": "pinned 置顶",
+    "status": "status",
+    "metadata": "metadata",
+    "categories": "categories tags 标签",
+    "person": "userid user 用户id 用户",
+    "speaker": "speaker actorid",
+}
+_FIELDS = {name: (field, rank) for field, names in _NAMES.items() for rank, name in enumerate(names.split())}
+_KINDS = {kind: kind for kind in Memory.Kind.values} | dict(
+    zip(("事实", "偏好", "项目", "决定", "事件"), Memory.Kind.values, strict=True)
+)
+_TRUE = ("true", "1", "1.0", "yes", "y", "x", "on", "是", "wahr", "vrai")
+
+
+def field_for(name: str) -> str:
+    """The field that a heading stands for, or ""."""
+    return _look_up(name)[0]
+
+
+def read_entry(entry: Mapping[str, Any], place: int, dates: DateReader, space: str = "") -> Listed | Skip:
+    fields = _pick_fields(entry)
+    if not isinstance(fields.get("text", ""), str | int | float):
+        return Skip(reason="invalid", place=place)
+    text = one_line(str(fields.get("text", "")))
+    if not text:
+        return Skip(reason="empty" if "text" in map(field_for, entry) else "unknown", place=place)
+    if len(text) > MAX_TEXT:
+        return Skip(reason="too_long", place=place)
+    if _word(fields, "status").lower() in ("superseded", "deleted"):
+        return Skip(reason="history", place=place)
+    try:
+        times = [dates.read(fields.get(name), place) for name in ("stated_at", "occurred_at", "expires_at")]
+    except BadDate:
+        return Skip(reason="bad_date", place=place)
+    person, kind = _word(fields, "person"), _word(fields, "kind").lower()
+    return Listed(
+        place=place,
+        text=text,
+        stated_at=times[0],
+        occurred_at=times[1],
+        expires_at=times[2],
+        kind=_KINDS.get(kind.removesuffix("s"), ""),
+        key=_word(fields, "key"),
+        pinned=_word(fields, "pinned").lower() in _TRUE,
+        metadata=_read_metadata(fields),
+        space=space,
+        person=person,
+        speaker=_other_speaker(_word(fields, "speaker"), person),
+    )
+
+
+def _look_up(name: str) -> tuple[str, int]:
+    return _FIELDS.get(re.sub(r"\(.*\)|[\W_]", "", fold(name[:80])), ("", 0))
+
+
+def _pick_fields(entry: Mapping[str, Any]) -> dict[str, Any]:
+    filled = [(*_look_up(name), value) for name, value in entry.items() if value not in (None, "")]
+    return {field: value for field, _, value in sorted(filled, key=lambda each: -each[1]) if field}
+
+
+def _word(fields: Mapping[str, Any], name: str) -> str:
+    return str(fields.get(name, "")).strip()
+
+
+def _read_metadata(fields: Mapping[str, Any]) -> dict[str, Any]:
+    metadata = fields.get("metadata", {})
+    if isinstance(metadata, str):
+        metadata = _decode(metadata)
+    if not isinstance(metadata, dict):
+        metadata = {"value": metadata}
+    return {"categories": fields["categories"]} | metadata if fields.get("categories") else metadata
+
+
+def _decode(cell: str) -> Any:
+    """A cell's JSON, or the cell as it is."""
+    try:
+        value = json.loads(cell) if cell.count("[") + cell.count("{") < 100 else cell
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        return cell
+    return {} if value is None else value
+
+
+def _other_speaker(actor: str, person: str) -> str:
+    """mem0 files what anyone in a chat said under one user id. Only the others are marked."""
+    return "" if fold(actor) in (fold(person), *re.split(r"[\W_\d]+", fold(person))) else actor

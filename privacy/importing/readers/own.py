@@ -1,0 +1,40 @@
+"""Our own JSON export. Its rows are checked when they are stored."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from privacy.exporting.archive import FORMAT, SECTIONS, VERSION
+from privacy.importing.readers.encodings import TextFile
+from privacy.importing.readers.json_stream import read_header, walk_json
+from privacy.importing.records import Record, Row, Skip
+from privacy.importing.report import Unreadable
+
+# A memory points at the one that replaced it, which comes later, so those links are made last.
+LINKS = "links"
+ORDER = (*SECTIONS.values(), LINKS)
+
+
+def find_own_vault(file: TextFile) -> str | None:
+    """The id of the exported vault, if the file is our export."""
+    header = read_header(file, ("format", "version", "vault"), (*SECTIONS.values(), "results", "data"))
+    if header.get("format") != FORMAT:
+        return None
+    if header.get("version") not in (VERSION, str(VERSION)):
+        raise Unreadable("version")
+    try:
+        return str(UUID(str(header["vault"]["id"])))
+    except (KeyError, TypeError, ValueError):
+        raise Unreadable("broken_json", 1) from None
+
+
+def read_own(file: TextFile, vault: str) -> Iterator[Record]:
+    for place, (section, values) in enumerate(walk_json(file, SECTIONS.values()), 1):
+        if not section:
+            continue
+        if not isinstance(values, dict):
+            yield Skip(reason="invalid", place=place)
+            continue
+        yield Row(section=section, vault=vault, values=values, place=place)
+        if section == "memories" and values.get("superseded_by_id"):
+            link = {name: values.get(name) for name in ("id", "superseded_by_id")}
+            yield Row(section=LINKS, vault=vault, values=link, place=place)

@@ -1,0 +1,113 @@
+"""From a row of our JSON export to an unsaved record. The file is anyone's, so nothing in it is trusted."""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from memories.errors import Invalid
+from memories.models import Conversation, Item, JournalNote, Memory, Message, Space, Vault
+from memories.redaction import CONTACT_TYPES, SECRET_TYPES, mask, mask_json
+from memories.remembering import MAX_METADATA
+from memories.text import checked, clean_json, shorten
+from memories.transcript import MAX_CONTENT, checked_time
+from privacy.exporting.archive import exported_fields
+from privacy.importing.records import Row
+
+BAD_VALUE = (Invalid, ValidationError, ValueError, TypeError, OverflowError)
+
+# Placeholders can make a stored text somewhat longer than the one that was accepted.
+_MAX_TEXT = 2 * MAX_CONTENT
+_MAX_POSITION = 1_000_000_000
+_UUID_VERSION_BITS = 0xF000_C000_0000_0000_0000
+# As on the live write path: these keep contact details, and all other text follows the vault's policy.
+_SECRETS_ONLY: dict[type[models.Model], tuple[str, ...]] = {
+    Message: ("content",),
+    Space: ("name", "instructions"),
+    Item: ("key", "namespace", "indexed_paths"),
+}
+
+
+def translate_id(value: object, exported_from: str, vault: Vault) -> UUID:
+    """The id that a record has in this vault.
+
+    Each vault has its own mask, so two vaults on one server never share an id, and a record that
+    comes back by any route has the id that it left with. That is how a repeat is known.
+    """
+    masks = [hashlib.sha256(each.bytes).digest()[:16] for each in (UUID(exported_from), vault.id)]
+    difference = int.from_bytes(masks[0]) ^ int.from_bytes(masks[1])
+    return UUID(int=UUID(str(value)).int ^ (difference & ~_UUID_VERSION_BITS))
+
+
+def build_row(model: type[models.Model], row: Row, vault: Vault) -> tuple[Any, list[str]]:
+    """The record, with its references not yet checked, and the types masked in it. Raises `BAD_VALUE`."""
+    values: dict[str, Any] = {"vault": vault, "id": translate_id(row.values.get("id"), row.vault, vault)}
+    masked: list[str] = []
+    for field in exported_fields(model):
+        value = row.values.get(field.attname, None if field.is_relation else field.get_default())
+        if field.is_relation:
+            is_shared = field.name in ("app", "team")
+            values[field.attname] = value and (
+                UUID(str(value)) if is_shared else translate_id(value, row.vault, vault)
+            )
+        elif not field.primary_key:
+            allowed = CONTACT_TYPES if field.name in _SECRETS_ONLY.get(model, ()) else vault.allowed_types
+            values[field.attname], types = _mask_value(field, _check_value(field, value, vault), allowed)
+            masked += types
+    record = model(**values)
+    _check_record(record)
+    if isinstance(record, Message):
+        record.masked = sorted({*record.masked, *masked} & set(SECRET_TYPES))
+    return record, masked
+
+
+def _check_value(field: Any, value: Any, vault: Vault) -> Any:
+    if value is None and field.null:
+        return None
+    if isinstance(field, models.DateTimeField):
+        return checked_time(vault, datetime.fromisoformat(str(value)), field.name)
+    if isinstance(field, ArrayField):
+        if not isinstance(value, list):
+            raise TypeError
+        return [_check_value(field.base_field, each, vault) for each in value]
+    if isinstance(field, models.JSONField):
+        return clean_json(value)
+    if isinstance(field, models.CharField | models.TextField):
+        if not isinstance(value, str):
+            raise TypeError
+        value = checked(value, field.name, field.max_length or _MAX_TEXT, required=False)
+        return field.clean(value, None) if field.choices else value
+    return clean_json(field.clean(value, None))
+
+
+def _mask_value(field: Any, value: Any, allowed: Any) -> tuple[Any, tuple[str, ...]]:
+    if isinstance(field, models.JSONField | ArrayField):
+        return mask_json(value, allowed)
+    if not isinstance(value, str) or field.choices:
+        return value, ()
+    masked = mask(value, allowed)
+    return shorten(masked.text, field.max_length or _MAX_TEXT), masked.types
+
+
+def _check_record(record: models.Model) -> None:
+    """What the columns' own types do not say."""
+    if isinstance(record, Memory):
+        checked(json.dumps(record.metadata, ensure_ascii=False), "metadata", 2 * MAX_METADATA)
+        is_sound = (
+            bool(record.text.strip()) and 0 <= record.confidence <= 1 and isinstance(record.metadata, dict)
+        )
+    elif isinstance(record, Message):
+        is_sound = 1 <= record.position <= _MAX_POSITION
+    elif isinstance(record, Conversation):
+        is_sound = max(record.summarised_to, record.journalled_to) <= record.last_position <= _MAX_POSITION
+    elif isinstance(record, Item):
+        is_sound = isinstance(record.value, dict) and len(json.dumps([record.namespace, record.key])) < 8000
+    else:
+        is_sound = not isinstance(record, JournalNote) or bool(record.text.strip())
+    if not is_sound:
+        raise ValueError
