@@ -1,0 +1,68 @@
+"""What holds for every page: a strict content security policy, no caching, and refusals that name their cause."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib.messages import get_messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext
+
+from memories.errors import NotFound, Refusal
+from memories.views.common import is_htmx
+from privacy.throttle import Throttled
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+# Postgres can hold neither NUL nor half a surrogate pair.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class PageMiddleware(MiddlewareMixin):
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
+    ) -> HttpResponse | None:
+        # The doors for apps take no CSRF token. They read their own bodies and have their own errors.
+        if getattr(view, "csrf_exempt", False):
+            return None
+        if _UNSTORABLE.search(request.path):
+            return _refuse(request, NotFound(gettext("That no longer exists.")))
+        _clean(request.GET)
+        _clean(request.POST)
+        return None
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return _refuse(request, error) if isinstance(error, Refusal) else None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        response.setdefault("Content-Security-Policy", POLICY)
+        response.setdefault("Cache-Control", "no-store")
+        if is_htmx(request) and not any(
+            name in response for name in ("Location", "HX-Redirect", "HX-Refresh")
+        ):
+            toasts = [{"text": str(each), "level": each.level_tag} for each in get_messages(request)]
+            if toasts:
+                response["X-Toasts"] = json.dumps(toasts)
+        return response
+
+
+def _clean(values: QueryDict) -> None:
+    # In place, past the guard that keeps views from changing it.
+    for texts in dict.values(values):
+        texts[:] = [_UNSTORABLE.sub("", text) for text in texts]
+
+
+def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    if is_htmx(request):
+        response = HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
+    else:
+        context = {"status": refusal.status, "cause": str(refusal)}
+        response = render(request, "error.html", context, status=refusal.status)
+    if isinstance(refusal, Throttled):
+        response["Retry-After"] = refusal.seconds
+    return response
