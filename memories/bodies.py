@@ -1,0 +1,36 @@
+"""Reading a JSON request for a door that has a protocol of its own. A refusal names fields, never values."""
+
+import json
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest
+from django.utils.translation import gettext
+from pydantic import BaseModel, ValidationError
+
+from memories.errors import Invalid, Refusal, TooLarge
+from memories.text import clean
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def read_json(request: HttpRequest) -> dict[str, Any]:
+    try:
+        body = json.loads(request.body)
+    except RequestDataTooBig:
+        megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
+        raise TooLarge(gettext("The request is larger than %d MB.") % megabytes) from None
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise Refusal(gettext("The request's body must be a JSON object."))
+    return body
+
+
+def validated(shape: type[Shape], body: dict[str, Any]) -> Shape:
+    try:
+        return shape.model_validate(body)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:3])
+        raise Invalid(clean(" ".join(faults))[:500]) from None
