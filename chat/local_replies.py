@@ -7,7 +7,7 @@ from django.utils import translation
 from django.utils.translation import gettext
 
 from chat.commands import Offer
-from memories.access import Access
+from memories.access import Access, Permission
 from memories.learning import local
 from memories.models import Message
 from memories.recall.context import Context
@@ -30,7 +30,8 @@ def local_reply(access: Access, question: Message, context: Context) -> tuple[st
                 "Memory is off for this message, and no chat model is connected, so I have nothing to add."
             ), []
         text = mask(question.content, access.vault.allowed_types).text
-        if noted := local.extract_statements(text, access.local_time(question.created_at)):
+        noted = local.extract_statements(text, access.local_time(question.created_at))
+        if noted and Permission.WRITE in access.permissions:
             said = _listed(gettext("Noted:"), (statement.text for statement in noted))
             quotes = _recalled(context) if local.is_question(text) else []
             return "\n\n".join([said, _answer(access, quotes)] if quotes else [said]), quotes

@@ -159,7 +159,7 @@ def _finish(
         chat.count_call(access.vault, "reply", usage, cause)
     try:
         with fenced(access.vault):
-            _note_refusal(exchange.question, state, cause)
+            note_refusal(exchange.question, state, cause)
             exchange.reply = save_reply(access, conversation, reply, exchange.shown)
             if exchange.offer:
                 exchange.reply.recalls.update(section=exchange.offer.verb)
@@ -172,7 +172,7 @@ def _finish(
             raise
 
 
-def _note_refusal(question: Message, state: str, cause: str) -> None:
+def note_refusal(question: Message, state: str, cause: str) -> None:
     rows = Message.objects.filter(id=question.id)
     if cause == "moderated":
         rows.update(state=Message.State.REFUSED, to_index=False, learning=Message.Learning.DONE)

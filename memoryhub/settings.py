@@ -74,6 +74,7 @@ CORS_ALLOW_HEADERS = [
     "content-type",
     "idempotency-key",
     "x-api-key",
+    "x-conversation",
     "x-end-user",
     "x-space",
 ]

@@ -957,6 +957,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="message",
             index=models.Index(
+                condition=models.Q(("sealed", True)), fields=["vault"], name="sealed_messages"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
                 condition=models.Q(("to_index", True)),
                 fields=["vault", "created_at"],
                 name="messages_to_index",

@@ -92,6 +92,7 @@ class Message(VaultRecord):
         indexes = [
             models.Index(fields=["vault", "created_at"]),
             models.Index(fields=["vault"], condition=Q(to_audit=True), name="messages_to_audit"),
+            models.Index(fields=["vault"], condition=Q(sealed=True), name="sealed_messages"),
             models.Index(
                 fields=["vault", "created_at"], condition=Q(to_index=True), name="messages_to_index"
             ),

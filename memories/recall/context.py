@@ -56,8 +56,12 @@ def build_context(
     sections: Collection[str] | None = None,
     before: int | None = None,
     now: datetime | None = None,
+    seen: Sequence[str] = (),
 ) -> Context:
-    """`sections` replaces the space's own choice. `before` is the query's position, if it is stored already."""
+    """`sections` replaces the space's own choice. `before` is the query's position, if it is stored already.
+
+    `seen` is the text of turns that the caller shows the model itself, which are then not recalled.
+    """
     access.require(Permission.READ)
     access = access.within(conversation.space if conversation else access.space)
     query = mask_secrets(checked(query, "query", MAX_CONTENT, required=False)).text
@@ -82,7 +86,7 @@ def build_context(
         later = set(conversation.messages.filter(position__gte=before).values_list("id", flat=True))
         offered = earlier + [line for line in offered if line.id not in in_view | later]
     recent = window.alternating(Turn(role=message.role, content=text) for message, text in turns)
-    selection = select(offered, (text for _, text in turns), room - frame - _tokens(recent))
+    selection = select(offered, [*seen, *(text for _, text in turns)], room - frame - _tokens(recent))
 
     system = system_message(instructions, selection.lines, now)
     messages = [Turn(role="system", content=system), *recent] if system else recent

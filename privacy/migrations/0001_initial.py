@@ -76,6 +76,14 @@ class Migration(migrations.Migration):
                 ("messages", models.PositiveIntegerField(default=0)),
                 ("memories", models.PositiveIntegerField(default=0)),
                 ("skipped", models.PositiveIntegerField(default=0)),
+                ("reasons", models.JSONField(default=dict)),
+                ("masked", models.JSONField(default=dict)),
+                ("cause", models.CharField(blank=True, max_length=30)),
+                ("cause_place", models.PositiveBigIntegerField(default=0)),
+                ("confined", models.BooleanField(default=False)),
+                ("staged_bytes", models.PositiveBigIntegerField(null=True)),
+                ("stored_bytes", models.PositiveBigIntegerField(default=0)),
+                ("finished_at", models.DateTimeField(null=True)),
                 (
                     "space",
                     models.ForeignKey(
