@@ -1,0 +1,83 @@
+"""Passing the provider's answer on, and recording the exchange without making the client wait for that.
+
+No database connection is held while the provider talks.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing, suppress
+from typing import ParamSpec, TypeVar
+
+from asgiref.sync import sync_to_async
+
+from chat.completions.history import Sent
+from chat.completions.turns import Turn, record_question, record_reply
+from chat.completions.upstream import Answer, Event, call_provider
+from chat.replies import release_connection
+from memories.errors import ProviderError, Refusal
+from memories.models import Message
+from memories.providers.chat import count_call
+from memories.transcript import NewMessage
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# The question is stored once the first token is out, or after this many seconds of waiting for it.
+_HEAD_START = 0.25
+
+
+async def briefly(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Runs database work in the request's thread, and gives the connection back."""
+
+    def run() -> T:
+        try:
+            return work(*args, **kwargs)
+        finally:
+            release_connection()
+
+    return await sync_to_async(run)()
+
+
+async def relay(turn: Turn, body: Sent) -> AsyncGenerator[Event]:
+    """Raises ProviderError or Fenced. Closing it early stores the reply as far as it got."""
+    answer, under_way, cause = Answer(), asyncio.Event(), ""
+    asking = asyncio.create_task(_record_question(turn, under_way))
+    try:
+        async with aclosing(call_provider({**body, "messages": turn.messages}, answer)) as events:
+            async for event in events:
+                yield event
+                under_way.set()
+    except ProviderError as error:
+        cause = error.cause
+        raise
+    finally:
+        under_way.set()
+        # Shielded, because a client that leaves cancels this task.
+        refusal = await asyncio.shield(_finish(turn, asking, answer, cause))
+    if refusal:
+        raise refusal
+
+
+async def _record_question(turn: Turn, under_way: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(under_way.wait(), _HEAD_START)
+    await briefly(record_question, turn)
+
+
+async def _finish(turn: Turn, asking: asyncio.Task[None], answer: Answer, cause: str) -> Refusal | None:
+    """A refusal is returned, since the client may have left, or have the provider's error coming."""
+    try:
+        try:
+            await asking
+        finally:
+            await briefly(lambda: count_call(turn.access.vault, "reply", answer.usage(turn.messages), cause))
+        await briefly(record_reply, turn, _reply(answer, cause))
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def _reply(answer: Answer, cause: str) -> NewMessage:
+    whole = answer.finish not in (None, "length", "content_filter")
+    state = Message.State.FAILED if cause else Message.State.COMPLETE if whole else Message.State.STOPPED
+    return NewMessage(Message.Role.ASSISTANT, answer.text, state=state, cause=cause)
