@@ -39,7 +39,7 @@ def erasing(vault: Vault) -> Iterator[Vault]:
     with locked(vault) as current:
         current.generation += 1
         current.save(update_fields=["generation"])
-        Replay.objects.filter(vault=vault).exclude(body=None).update(body=None)
+        Replay.objects.filter(vault=vault).exclude(body=None).update(body=None, request_digest="")
         yield current
     # The eraser's own later writes are not stale.
     vault.generation = current.generation

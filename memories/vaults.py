@@ -33,9 +33,13 @@ def account_holder(user: User) -> str:
     return f"account:{user.pk}"
 
 
+def end_user_prefix(app: App) -> str:
+    return f"app:{app.id.hex}:"
+
+
 def end_user_holder(app: App, end_user: str) -> str:
     # Keyed, because an end user's id is often an email address, and this outlives a wipe.
-    return f"app:{app.id.hex}:{salted_hmac('holder', end_user, algorithm='sha256').hexdigest()[:40]}"
+    return end_user_prefix(app) + salted_hmac("holder", end_user, algorithm="sha256").hexdigest()[:40]
 
 
 def account_vault(user: User) -> Vault:

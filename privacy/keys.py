@@ -80,7 +80,7 @@ def authenticate(secret: str) -> Key:
 
 def key_access(key: Key, end_user: str | None, space: str | None) -> Access:
     """From the X-End-User and X-Space headers as they arrived."""
-    end_user, space = _decoded(end_user, "X-End-User"), _decoded(space, "X-Space")
+    end_user, space = decoded_header(end_user, "X-End-User"), decoded_header(space, "X-Space")
     if key.app.owner_id is None and not end_user.strip():
         raise Refusal(gettext("A service key must name its end user in the X-End-User header."))
     if key.app.owner_id is not None and (end_user or space not in ("", key.app.name)):
@@ -90,7 +90,7 @@ def key_access(key: Key, end_user: str | None, space: str | None) -> Access:
     return app_access(key.app, key.permissions, end_user, space)
 
 
-def _decoded(header: str | None, name: str) -> str:
+def decoded_header(header: str | None, name: str) -> str:
     try:
         # Servers read a header's bytes as Latin-1, so raw UTF-8 can be had back too.
         return unquote_to_bytes((header or "").encode("latin-1")).decode()

@@ -5,6 +5,7 @@ then empties it a batch at a time. It keeps no place of its own, so after a cras
 """
 
 import shutil
+from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -16,7 +17,7 @@ from memories import jobs
 from memories.access import Access, Permission
 from memories.access_log import log_access
 from memories.fence import erasing
-from memories.models import Job, Memory, Recall, Receipt, Vault
+from memories.models import Job, Memory, Recall, Receipt, Replay, Vault
 from memories.teams import leave_all_teams
 from memories.vaults import VaultSettings, owner_access
 from privacy.registry import ERASED, table_name
@@ -24,7 +25,13 @@ from privacy.registry import ERASED, table_name
 BATCH = 5000
 
 
-def wipe(access: Access, *, kind: str = Receipt.Kind.WIPE, start_afresh: bool = True) -> Receipt:
+def wipe(
+    access: Access,
+    *,
+    kind: str = Receipt.Kind.WIPE,
+    start_afresh: bool = True,
+    receipt_id: UUID | None = None,
+) -> Receipt:
     """The person goes on in an empty vault with the same privacy settings, unless `start_afresh` is off."""
     access.require(Permission.ERASE)
     with erasing(access.vault) as vault:
@@ -32,8 +39,10 @@ def wipe(access: Access, *, kind: str = Receipt.Kind.WIPE, start_afresh: bool = 
         Memory.objects.filter(vault=vault).exclude(team=None).update(team=None, scope=Memory.Scope.PRIVATE)
         if start_afresh:
             kept = ("owner_id", "app_id", "end_user", "holder", *VaultSettings.__annotations__)
-            Vault.objects.create(**{name: getattr(vault, name) for name in kept})
-        receipt = Receipt.objects.create(holder=vault.holder, erased_from=vault.id, kind=kind)
+            _keep_keys_spent(vault, Vault.objects.create(**{name: getattr(vault, name) for name in kept}))
+        receipt = Receipt.objects.create(
+            id=receipt_id or uuid4(), holder=vault.holder, erased_from=vault.id, kind=kind
+        )
         log_access(access, "close" if kind == Receipt.Kind.CLOSURE else "wipe", receipt.id)
         jobs.schedule(vault, Job.Kind.PURGE)
     return receipt
@@ -68,6 +77,13 @@ def purge_vault(job: Job) -> bool:
         receipt.finished_at = timezone.now()
         receipt.save()
     return False
+
+
+def _keep_keys_spent(wiped: Vault, fresh: Vault) -> None:
+    """Only each Idempotency-Key's hash is carried over, so that a late retry cannot write wiped text again."""
+    spent = Replay.objects.filter(vault=wiped).values_list("digest", "created_at")
+    rows = (Replay(vault=fresh, digest=digest, created_at=at, status=200) for digest, at in spent)
+    Replay.objects.bulk_create(rows, batch_size=BATCH)
 
 
 def _delete_batch(model: type[Model], vault: Vault, running: Job) -> int:
