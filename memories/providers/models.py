@@ -44,10 +44,34 @@ EMBEDDER = LocalModel(
 )
 
 
+def _convert_judge(source: Path, target: Path) -> None:
+    from safetensors.numpy import load_file, save_file
+
+    from memories.providers.bert import convert_encoder
+
+    convert_encoder(source, target, prefix="roberta.", first_position=2)
+    weights = load_file(source / "model.safetensors")
+    head = {name: value for name, value in weights.items() if name.startswith("classifier.")}
+    save_file(head, target / "head.safetensors")
+
+
+JUDGE = LocalModel(
+    "cross-encoder/nli-MiniLM2-L6-H768",
+    "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    "tokenizer.json",
+    _convert_judge,
+)
+
+
 def fetch_models() -> None:
     """Make sure that every model the settings call for is on disk."""
     if not settings.EMBED_URL:
         fetch_model(EMBEDDER)
+    if not settings.CHAT_URL:
+        try:
+            fetch_model(JUDGE)
+        except ModelUnavailable as error:
+            print(f"{error} Until then the contradiction audit uses rules alone.", file=sys.stderr)
 
 
 def fetch_model(model: LocalModel) -> Path:

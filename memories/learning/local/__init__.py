@@ -8,8 +8,9 @@ from memories.learning.local.cues import (
     is_small_talk,
     looks_like_fact,
 )
+from memories.learning.local.disputes import judge_closely
 from memories.learning.local.extraction import describe, extract_statements
-from memories.learning.local.judging import Verdict, judge, judge_closely
+from memories.learning.local.judging import Verdict, judge
 from memories.learning.local.keys import KEYS, PROFILE_KEYS, holds_one_value
 from memories.learning.local.names import Name, find_names, name_kind
 

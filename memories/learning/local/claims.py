@@ -17,10 +17,13 @@ class Claim:
     reading: Reading | None
     words: tuple[str, ...]
     denied: bool
+    # The words that name the matter in hand, whatever is said of it.
+    topic: frozenset[str]
     # It says that something has changed: "not any more".
     changed: bool
     # It is a wish, a guess, a question or a thing of the past, so no plain fact can clash with it.
     hedged: bool
+    asks: bool
 
 
 def list_claims(text: str) -> list[Claim]:
@@ -49,12 +52,21 @@ def _make_claim(words: str, reading: Reading | None, clause: Clause) -> Claim:
     plain = language.plain(words)
     tokens = boil_down(plain, language)
     negation = language.sources["negation"]
+    subject = set(boil_down(reading.subject, language)) if reading and reading.predicate else set()
     return Claim(
         plain=plain,
         language=language,
         reading=reading,
         words=tuple(token for token in tokens if token != negation),
         denied=tokens.count(negation) % 2 == 1,
+        topic=frozenset(token for token in tokens if _names_matter(token, language)) - subject,
         changed=bool(language["changed"].search(words)),
+        asks=clause.asks,
         hedged=clause.asks or clause.supposes or bool(language["hedged"].search(plain)),
     )
+
+
+def _names_matter(token: str, language: Language) -> bool:
+    if token == language.sources["negation"] or language["light"].fullmatch(token):
+        return False
+    return bool(terms(token)) and not language["averse"].fullmatch(token)

@@ -14,11 +14,14 @@ class Antecedents:
     subject: str = ""
     person: str = ""
     object: str = ""
+    introduced: bool = False
 
     def complete(self, words: str, clause: Clause) -> str:
         language, head = clause.language, straighten(words[:MAX_CLAUSE])
         if self.subject and clause.continues and language["lacks_subject"].match(head):
             return self.subject + language.joiner + words
+        if self.introduced and clause.continues and language["lacks_copula"].match(head):
+            return language.speaker + language.joiner + language.sources["copula"] + words
         if self.person and (pronoun := language["pronoun"].match(head)):
             return (
                 self.person + language.sources["possessive"] * bool(pronoun["owns"]) + words[pronoun.end() :]
@@ -29,6 +32,7 @@ class Antecedents:
 
     def note(self, words: str, reading: Reading | None, clause: Clause) -> None:
         language, head = clause.language, straighten(words[:MAX_CLAUSE])
+        self.introduced = bool(language["introduces"].match(head))
         if clause.asks or clause.supposes:
             offer = language["offers_object"].match(head)
             self.subject, self.person, self.object = "", "", offer["object"] if offer else ""

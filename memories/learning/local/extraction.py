@@ -9,18 +9,23 @@ from dataclasses import replace
 from datetime import datetime
 
 from memories.learning.local.clauses import split_clauses
+from memories.learning.local.commands import parse_command
 from memories.learning.local.ellipsis import Antecedents
 from memories.learning.local.language import Language, language_of, straighten
-from memories.learning.local.lasting import find_setting, is_lasting
+from memories.learning.local.lasting import Setting, find_setting, is_lasting
 from memories.learning.local.reading import Reading, read_clause
 from memories.learning.local.speech import HIDDEN, own_words
 from memories.learning.local.timing import place_in_time
 from memories.learning.statements import MAX_TEXT, Statement
 
 CERTAIN, LIKELY = 0.85, 0.65
+# Even before a document, the first words are the user's.
+PREFACE = 100
 
 
 def extract_statements(text: str, said_at: datetime) -> list[Statement]:
+    if (command := parse_command(text)) and command.verb == "forget":
+        return []
     found: dict[str, Statement] = {}
     for statement in _find_statements(text, said_at):
         found.setdefault(statement.text.casefold(), statement)
@@ -68,7 +73,8 @@ def _find_statements(text: str, said_at: datetime) -> Iterator[Statement]:
         if not reading or (HIDDEN in visible and not _stands_without_quotation(implied + visible, language)):
             continue
         statement = place_in_time(_build(_condense(words), quote, reading), language, said_at)
-        if is_lasting(reading, language.plain(visible), language, setting, dated=bool(statement.occurred_at)):
+        here = min(setting, Setting.REQUEST) if clause.start < PREFACE else setting
+        if is_lasting(reading, language.plain(visible), language, here, dated=bool(statement.occurred_at)):
             yield statement
 
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 from itertools import product
 
 from memories.learning.local.claims import Claim, boil_down, list_claims
-from memories.learning.local.keys import KEYS, holds_one_value
+from memories.learning.local.keys import holds_one_value
 from memories.learning.local.language import language_of
 from memories.learning.statements import USER, Statement
 
@@ -21,7 +21,7 @@ class Verdict(StrEnum):
 
 
 def judge(older: Statement, newer: Statement, similarity: float | None) -> Verdict:
-    if happened_apart(older, newer):
+    if _happened_apart(older, newer):
         return Verdict.UNRELATED
     old, new = list_claims(older.text), list_claims(newer.text)
     same_key = older.key == newer.key
@@ -38,13 +38,13 @@ def judge(older: Statement, newer: Statement, similarity: float | None) -> Verdi
     return Verdict.UNRELATED
 
 
-def judge_closely(pairs: list[tuple[Statement, Statement, float | None]]) -> list[Verdict]:
-    return [judge(*pair) for pair in pairs]
+def can_clash(older: Statement, newer: Statement) -> bool:
+    """Two events can both have happened, and a passing state disputes nothing that lasts."""
+    return not older.kind == newer.kind == "event" and not (newer.expires_at and not older.expires_at)
 
 
-def happened_apart(older: Statement, newer: Statement) -> bool:
-    both_events = older.kind == newer.kind == "event"
-    return both_events and older.occurred_at != newer.occurred_at
+def _happened_apart(older: Statement, newer: Statement) -> bool:
+    return older.kind == newer.kind == "event" and older.occurred_at != newer.occurred_at
 
 
 def _say_the_same(older: Statement, newer: Statement, old: list[Claim], new: list[Claim]) -> bool:
@@ -82,7 +82,7 @@ def _judge_claims(old: Claim, new: Claim) -> Verdict:
     if old.denied != new.denied:
         return _judge_denial(old, new)
     if _changes_number(old, new):
-        return Verdict.UPDATE
+        return Verdict.CONFLICT if _may_be_another(old) and not new.changed else Verdict.UPDATE
     return _judge_attribute(old, new)
 
 
@@ -93,7 +93,7 @@ def _judge_denial(old: Claim, new: Claim) -> Verdict:
     # "I don't drink coffee" denies "I drink black coffee"; "I don't drink coffee at night" denies less.
     remaining = iter(assertion.words)
     if _subject(old) == _subject(new) and all(word in remaining for word in denial.words):
-        return Verdict.CONFLICT
+        return Verdict.UPDATE if new.denied and new.changed else Verdict.CONFLICT
     return Verdict.UNRELATED
 
 
@@ -112,14 +112,24 @@ def _changes_number(old: Claim, new: Claim) -> bool:
 def _judge_attribute(old: Claim, new: Claim) -> Verdict:
     """Two homes for "my sister" may be two sisters, unless the newer says that she moved."""
     before, after = old.reading, new.reading
-    if not (before and after and KEYS.get(before.attribute)):
+    if not (before and after and before.single and after.single):
         return Verdict.UNRELATED
-    if (_subject(old), before.attribute) != (_subject(new), after.attribute):
+    if (_subject(old), before.relation) != (_subject(new), after.relation):
         return Verdict.UNRELATED
     values = before.object.casefold(), after.object.casefold()
     if values[0] in values[1] or values[1] in values[0]:
         return Verdict.UNRELATED
+    if before.attribute != after.attribute:
+        # A city may lie in the country, so only a move raises the question.
+        return Verdict.CONFLICT if new.language["moves"].search(new.plain) else Verdict.UNRELATED
     return Verdict.UPDATE if new.changed else Verdict.CONFLICT
+
+
+def _may_be_another(claim: Claim) -> bool:
+    subject = _subject(claim)
+    return bool(
+        claim.language["kin"].fullmatch(subject) and not claim.language["only_kin"].fullmatch(subject)
+    )
 
 
 def _subject(claim: Claim) -> str:

@@ -36,8 +36,9 @@ def find_setting(text: str, own: str, clauses: list[Clause]) -> Setting:
 
 def is_lasting(reading: Reading, plain: str, language: Language, setting: Setting, *, dated: bool) -> bool:
     if reading.certain:
-        # The relations of strangers in a long text are the text's subject, not the user's life.
-        return setting < Setting.DOCUMENT or reading.subject == USER or bool(reading.predicate)
+        # In a long text, orders and the relations of strangers are more likely the text's than the user's.
+        own = bool(reading.predicate) or (reading.subject == USER and not reading.key.startswith("style."))
+        return setting < Setting.DOCUMENT or own
     if setting == Setting.DOCUMENT or language["impersonal"].match(plain):
         return False
     if setting == Setting.CHAT and language["belongings"].search(plain):

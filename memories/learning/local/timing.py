@@ -18,7 +18,7 @@ def place_in_time(statement: Statement, language: Language, said_at: datetime) -
     if language["habit"].search(plain) or statement.key.startswith("style."):
         return statement
     past = bool(language["past"].search(plain)) and not language["ahead"].search(plain)
-    period = find_period(plain, said_at, ahead=not past and bool(language["future"].search(plain)))
+    period = find_period(plain, said_at, ahead=not past)
     if not past and language["passing"].search(plain):
         if period and period.end > said_at:
             # Without its key, "I'm working at Acme this week" replaces nothing.
