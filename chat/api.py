@@ -1,0 +1,112 @@
+"""Replies over the REST API, whole or as server-sent events."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Literal
+from uuid import UUID
+
+from asgiref.sync import async_to_sync
+from django.http import HttpResponseBase, StreamingHttpResponse
+from pydantic import BaseModel, Field
+
+from chat import replies
+from chat.replies import Exchange
+from memories.access import find
+from memories.access_log import log_access
+from memories.api.calls import Call, json_response
+from memories.api.faults import describe_fault
+from memories.api.inputs import Content, Input, example
+from memories.api.routing import READ, WRITE, Routes
+from memories.api.shapes import HitOut, MessageOut, Output, show_hits
+
+routes = Routes("Conversations")
+
+_EVENTS = "text/event-stream"
+
+
+class Delivery(Input):
+    model_config = example(stream=False)
+
+    stream: bool = False
+    explain: bool = False
+
+
+class Question(Delivery):
+    model_config = example(content="Suggest a snack for my flight")
+
+    content: Content
+
+
+class ReplyOut(Output):
+    message: MessageOut
+    question: MessageOut
+    recalled: list[HitOut]
+    offer: Literal["forget", "share"] | None = Field(
+        description="The user asked for this to be done to the `recalled` memories. It is not done yet."
+    )
+
+
+class Delta(Output):
+    content: str
+
+
+@routes.route("POST /conversations/{id}/replies", READ, WRITE, log=False, answer=ReplyOut, media=[_EVENTS])
+def reply(request: Call, id: UUID, body: Question) -> HttpResponseBase:
+    """Stores the user's message, and answers it with memory. The message stays if the provider fails (502).
+
+    With `stream`, `delta` events carry `{content}`. The last is `done`, with the usual answer, or `error`.
+    """
+    access = request.caller.access
+    return _deliver(replies.ask(access, find(access.conversations(), id), body.content), body)
+
+
+@routes.route(
+    "POST /conversations/{id}/replies/retry", READ, WRITE, log=False, answer=ReplyOut, media=[_EVENTS]
+)
+def retry_reply(request: Call, id: UUID, body: Delivery | None = None) -> HttpResponseBase:
+    """Answers the last user message anew, in place of a reply that failed or was stopped."""
+    access = request.caller.access
+    return _deliver(replies.ask_again(access, find(access.conversations(), id)), body or Delivery())
+
+
+def _deliver(exchange: Exchange, delivery: Delivery) -> HttpResponseBase:
+    # Now, since memories were read and the question written however the reply ends.
+    for action in ("read", "write"):
+        log_access(exchange.access, action)
+    if delivery.stream:
+        events = _events(exchange, delivery)
+        return StreamingHttpResponse(events, content_type=_EVENTS, headers={"X-Accel-Buffering": "no"})
+    async_to_sync(_wait_for_reply)(exchange)
+    return json_response(_show(exchange, delivery))
+
+
+async def _wait_for_reply(exchange: Exchange) -> None:
+    async for _ in replies.stream_reply(exchange):
+        pass
+
+
+async def _events(exchange: Exchange, delivery: Delivery) -> AsyncIterator[bytes]:
+    try:
+        async with aclosing(replies.stream_reply(exchange)) as pieces:
+            async for piece in pieces:
+                yield _event("delta", Delta(content=piece))
+    except Exception as error:
+        yield _event("error", describe_fault(error))
+    else:
+        yield _event("done", _show(exchange, delivery))
+
+
+def _event(name: str, data: BaseModel) -> bytes:
+    # ASCII, because some clients split lines at U+2028 too.
+    return f"event: {name}\ndata: {data.model_dump_json(ensure_ascii=True)}\n\n".encode()
+
+
+def _show(exchange: Exchange, delivery: Delivery) -> ReplyOut:
+    return ReplyOut.model_validate(
+        {
+            "message": exchange.reply,
+            "question": exchange.question,
+            "recalled": show_hits(exchange.recalled, explain=delivery.explain),
+            "offer": exchange.offer and exchange.offer.verb,
+        }
+    )

@@ -1,0 +1,155 @@
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from ninja import Query
+from pydantic import Field
+
+from memories import transcript
+from memories.access import find
+from memories.api.calls import Call
+from memories.api.forgetting import Preview, forget, show_preview
+from memories.api.inputs import Content, Filled, Input, example
+from memories.api.paging import Page, Paging, each, page
+from memories.api.routing import READ, WRITE, Routes
+from memories.api.shapes import MASKED, MessageOut, Output, ReceiptOut, Role, masked_types
+from memories.models import Conversation
+from memories.transcript import MAX_BATCH, MAX_TITLE
+
+routes = Routes("Conversations")
+
+
+class NewConversation(Input):
+    model_config = example(title="Trip planning")
+
+    title: str = Field("", max_length=MAX_TITLE, description="Left out, the first message gives one.")
+    temporary: bool = Field(False, description="Recalls nothing, is not learned from, and goes after a day.")
+    created_at: datetime | None = None
+
+
+class Renaming(Input):
+    model_config = example(title="Trip to Xi'an")
+
+    title: Annotated[str, Field(min_length=1, max_length=MAX_TITLE), Filled]
+
+
+class NewMessage(Input):
+    role: Role
+    content: Content
+    name: str = Field("", max_length=80, description="The speaker, where there are several.")
+    created_at: datetime | None = Field(None, description="With no offset, it is in the vault's time zone.")
+
+
+class NewMessages(Input):
+    model_config = example(
+        messages=[{"role": "user", "content": "My name is Ada and I'm allergic to peanuts"}]
+    )
+
+    messages: list[NewMessage] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+class ConversationOut(Output):
+    id: UUID
+    title: str
+    space_id: UUID
+    temporary: bool
+    created_at: datetime
+    updated_at: datetime
+
+
+class SavedConversation(ConversationOut):
+    masked: list[str] = Field([], description=MASKED)
+
+
+class StoredMessages(Output):
+    items: list[MessageOut]
+
+
+class NoteOut(Output):
+    id: UUID
+    conversation_id: UUID
+    text: str
+    created_at: datetime
+
+
+@routes.route("POST /conversations", WRITE)
+def start_conversation(request: Call, body: NewConversation | None = None) -> SavedConversation:
+    body = body or NewConversation()
+    return _saved(request, transcript.start_conversation(request.caller.access, **body.given()), body.title)
+
+
+@routes.route("GET /conversations", READ)
+def list_conversations(request: Call, paging: Query[Paging]) -> Page[ConversationOut]:
+    """Newest first."""
+    return page(request.caller.access.conversations(), paging, each(ConversationOut))
+
+
+@routes.route("GET /conversations/{id}", READ)
+def get_conversation(request: Call, id: UUID) -> ConversationOut:
+    return ConversationOut.model_validate(find(request.caller.access.conversations(), id))
+
+
+@routes.route("PATCH /conversations/{id}", WRITE)
+def rename_conversation(request: Call, id: UUID, body: Renaming) -> SavedConversation:
+    access = request.caller.access
+    conversation = transcript.rename_conversation(access, find(access.conversations(), id), body.title)
+    return _saved(request, conversation, body.title)
+
+
+@routes.route("DELETE /conversations/{id}", WRITE, log=False)
+def delete_conversation(request: Call, id: UUID, delete_messages: bool = False) -> ReceiptOut:
+    """Memories that were learned from it alone go too."""
+    access = request.caller.access
+    return forget(access, find(access.conversations(), id), delete_messages)
+
+
+@routes.route("GET /conversations/{id}/forget-preview", READ, WRITE)
+def preview_deleting_conversation(request: Call, id: UUID) -> Preview:
+    access = request.caller.access
+    return show_preview(access, find(access.conversations(), id))
+
+
+@routes.route("POST /conversations/{id}/messages", WRITE)
+def add_messages(request: Call, id: UUID, body: NewMessages) -> StoredMessages:
+    """Stores all of them or none. They are indexed and learned from in the background: see `GET /status`."""
+    access = request.caller.access
+    messages = [transcript.NewMessage(**message.given()) for message in body.messages]
+    stored = transcript.add_messages(access, find(access.conversations(), id), messages)
+    return StoredMessages(items=each(MessageOut)(stored))
+
+
+@routes.route("GET /conversations/{id}/messages", READ)
+def list_messages(request: Call, id: UUID, paging: Query[Paging]) -> Page[MessageOut]:
+    """Oldest first, without sealed ones."""
+    access = request.caller.access
+    messages = access.messages().filter(conversation=find(access.conversations(), id))
+    return page(messages, paging, each(MessageOut), "position")
+
+
+@routes.route("GET /messages/{id}", READ)
+def get_message(request: Call, id: UUID) -> MessageOut:
+    return MessageOut.model_validate(find(request.caller.access.messages(), id))
+
+
+@routes.route("DELETE /messages/{id}", WRITE, log=False)
+def delete_message(request: Call, id: UUID, delete_messages: bool = False) -> ReceiptOut:
+    """Memories that were learned from it alone go too."""
+    access = request.caller.access
+    return forget(access, find(access.messages(), id), delete_messages)
+
+
+@routes.route("GET /messages/{id}/forget-preview", READ, WRITE)
+def preview_deleting_message(request: Call, id: UUID) -> Preview:
+    access = request.caller.access
+    return show_preview(access, find(access.messages(), id))
+
+
+@routes.route("GET /journal", READ)
+def list_journal_notes(request: Call, paging: Query[Paging]) -> Page[NoteOut]:
+    """What each conversation did or decided, newest first."""
+    return page(request.caller.access.notes(), paging, each(NoteOut))
+
+
+def _saved(request: Call, conversation: Conversation, title: str) -> SavedConversation:
+    masked = masked_types(request.caller.access, title)
+    return SavedConversation.model_validate(vars(conversation) | {"masked": masked})

@@ -1,0 +1,178 @@
+from datetime import datetime
+from functools import partial
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from django.utils.translation import gettext
+from ninja import Query
+from pydantic import Field
+
+from memories import remembering
+from memories.access import Access, find
+from memories.api.calls import Call
+from memories.api.forgetting import Preview, forget, show_preview
+from memories.api.inputs import Filled, Input, Metadata, example
+from memories.api.paging import MAX_LIMIT, Page, Paging, page
+from memories.api.routing import READ, WRITE, Routes
+from memories.api.shapes import (
+    MASKED,
+    Kind,
+    MemoryOut,
+    ReceiptOut,
+    Scope,
+    masked_types,
+    show_memories,
+    show_memory,
+)
+from memories.errors import NotFound
+from memories.learning.statements import MAX_TEXT
+from memories.learning.versions import current_version, with_earlier_versions
+from memories.models import Memory
+from memories.recall.profile import load_profile
+from memories.redaction import mask
+from memories.text import one_line
+
+routes = Routes("Memories")
+
+Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT), Filled]
+
+
+class Details(Input):
+    kind: Kind | None = None
+    key: str | None = Field(None, max_length=remembering.MAX_KEY, description="Has one active value.")
+    scope: Scope | None = None
+    team_id: UUID | None = Field(None, description="For the scope `team`. See `GET /teams`.")
+    pinned: bool | None = None
+    occurred_at: datetime | None = None
+    expires_at: datetime | None = None
+    metadata: Metadata | None = None
+
+
+class NewMemory(Details):
+    model_config = example(text="I live in Chengdu", kind="fact", key="home.city")
+
+    text: Text
+
+
+class MemoryChange(Details):
+    model_config = example(text="I live in Xi'an", pinned=True)
+    clearable = ("key", "occurred_at", "expires_at")
+
+    text: Text | None = None
+
+
+class Restoring(Input):
+    model_config = example(keep_both=False)
+
+    keep_both: bool = Field(False, description="Leaves what replaced the memory active too.")
+
+
+class Selection(Input):
+    model_config = example(ids=["3f2b8c1e-7a54-4c0d-9b1e-5d6f7a8b9c0d"])
+
+    ids: list[UUID] = Field(min_length=1, max_length=MAX_LIMIT)
+    delete_messages: bool = False
+
+
+class MemoryQuery(Paging):
+    status: Literal["active", "superseded", "all"] = "active"
+    kind: Kind | None = None
+    key: str | None = None
+    scope: Scope | None = None
+    origin: Literal["extracted", "added", "imported"] | None = None
+    pinned: bool | None = None
+
+
+class SavedMemory(MemoryOut):
+    masked: list[str] = Field(description=MASKED)
+
+
+@routes.route("POST /memories", WRITE)
+def add_memory(request: Call, body: NewMemory) -> SavedMemory:
+    """Searchable on return. A repeat returns the memory that was there already."""
+    access = request.caller.access
+    return _saved(access, remembering.add_memory(access, body.text, **body.given("text")), body)
+
+
+@routes.route("GET /memories", READ)
+def list_memories(request: Call, query: Query[MemoryQuery]) -> Page[MemoryOut]:
+    """Newest first. With the space's own come those that other spaces and teammates share."""
+    access = request.caller.access
+    wanted = query.model_dump(exclude_none=True, exclude={"limit", "cursor"})
+    if query.status == "all":
+        del wanted["status"]
+    return page(access.memories().filter(**wanted), query, partial(show_memories, access))
+
+
+@routes.route("GET /profile", READ)
+def get_profile(request: Call) -> Page[MemoryOut]:
+    """What is always in the prompt: pinned memories, standing preferences and key facts."""
+    access = request.caller.access
+    return Page(items=show_memories(access, load_profile(access)), next=None)
+
+
+# Ahead of /memories/{id}, which would take its last word for an id.
+@routes.route("POST /memories/forget", WRITE, log=False)
+def forget_memories(request: Call, body: Selection) -> ReceiptOut:
+    """All of them with one receipt, or none."""
+    access = request.caller.access
+    memories = list(access.memories().filter(id__in=body.ids))
+    if len(memories) < len(set(body.ids)):
+        raise NotFound(gettext("One of the ids is not that of a memory."))
+    return forget(access, memories, body.delete_messages)
+
+
+@routes.route("GET /memories/{id}", READ)
+def get_memory(request: Call, id: UUID) -> MemoryOut:
+    access = request.caller.access
+    return show_memory(access, find(access.memories(), id))
+
+
+@routes.route("PATCH /memories/{id}", WRITE)
+def change_memory(request: Call, id: UUID, body: MemoryChange | None = None) -> SavedMemory:
+    """The id stays, and the old text becomes an earlier version. Null clears a key or a time."""
+    access, body = request.caller.access, body or MemoryChange()
+    details: dict[str, Any] = body.given("text")
+    if "key" in details:
+        details["key"] = body.key or ""
+    memory = remembering.change_memory(access, find(access.memories(), id), body.text, **details)
+    return _saved(access, memory, body)
+
+
+@routes.route("DELETE /memories/{id}", WRITE, log=False)
+def forget_memory(request: Call, id: UUID, delete_messages: bool = False) -> ReceiptOut:
+    """Its earlier versions go too. Messages that give it away are sealed, or with `delete_messages` deleted."""
+    access = request.caller.access
+    return forget(access, find(access.memories(), id), delete_messages)
+
+
+@routes.route("GET /memories/{id}/forget-preview", READ, WRITE)
+def preview_forgetting_memory(request: Call, id: UUID) -> Preview:
+    access = request.caller.access
+    return show_preview(access, find(access.memories(), id))
+
+
+@routes.route("GET /memories/{id}/versions", READ)
+def list_versions(request: Call, id: UUID, paging: Query[Paging]) -> Page[MemoryOut]:
+    """The memory's whole history, the latest statement first."""
+    access = request.caller.access
+    history = with_earlier_versions([current_version(find(access.memories(), id)).id])
+    return page(
+        access.memories().filter(id__in=history), paging, partial(show_memories, access), "-stated_at"
+    )
+
+
+@routes.route("POST /memories/{id}/restore", WRITE)
+def restore_memory(request: Call, id: UUID, body: Restoring | None = None) -> MemoryOut:
+    """Undoes a supersession or an edit: `id` is the superseded version."""
+    access, keep_both = request.caller.access, bool(body and body.keep_both)
+    return show_memory(
+        access, remembering.restore_memory(access, find(access.memories(), id), keep_both=keep_both)
+    )
+
+
+def _saved(access: Access, memory: Memory, body: NewMemory | MemoryChange) -> SavedMemory:
+    shown = show_memory(access, memory)
+    # A key that cannot read is shown the text that it sent, and not the wording that this may repeat.
+    shown.text = shown.text or mask(one_line(body.text or ""), access.vault.allowed_types).text
+    return SavedMemory(**vars(shown), masked=masked_types(access, body.text, body.key, body.metadata))

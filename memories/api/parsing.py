@@ -1,0 +1,40 @@
+import json
+from typing import Any, NoReturn
+
+from django.http import HttpRequest
+from django.utils.datastructures import MultiValueDict
+from django.utils.translation import gettext
+from ninja.parser import Parser
+
+from memories.errors import Refusal
+from memories.text import clean
+
+
+class StrictParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        try:
+            return json.loads(request.body.decode("utf-8-sig"), parse_constant=_refuse_constant)
+        except UnicodeDecodeError:
+            raise Refusal(gettext("The body is not UTF-8.")) from None
+        except json.JSONDecodeError as error:
+            message = gettext("The body is not valid JSON: line %(line)d, column %(column)d.")
+            raise Refusal(message % {"line": error.lineno, "column": error.colno}) from None
+        except RecursionError:
+            raise Refusal(gettext("The body is nested too deeply.")) from None
+        except ValueError:
+            raise Refusal(gettext("The body holds a number with too many digits.")) from None
+
+    def parse_querydict(
+        self, data: MultiValueDict[str, Any], list_fields: list[str], request: HttpRequest
+    ) -> dict[str, Any]:
+        """`?cursor=` is as good as no cursor: that is how many clients send a null."""
+        values = super().parse_querydict(data, list_fields, request)
+        return {
+            name: clean(value) if isinstance(value, str) else value
+            for name, value in values.items()
+            if value != ""
+        }
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise Refusal(gettext("JSON numbers must be finite."))

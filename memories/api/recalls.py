@@ -1,0 +1,48 @@
+"""Who was shown what. A recall holds ids and no text."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from ninja import Query
+from pydantic import Field
+
+from memories.access import Access, find
+from memories.api.calls import Call
+from memories.api.paging import Page, Paging, each, page
+from memories.api.routing import READ, Routes
+from memories.api.shapes import Output
+from memories.models import Recall
+
+routes = Routes("Recall")
+
+
+class RecallOut(Output):
+    id: UUID
+    reply_id: UUID | None = Field(description="Null for this app's latest search or context.")
+    memory_id: UUID | None
+    message_id: UUID | None
+    note_id: UUID | None
+    section: str = Field(examples=["memories"])
+    score: float
+    created_at: datetime
+
+
+@routes.route("GET /memories/{id}/recalls", READ)
+def list_recalls_of_memory(request: Call, id: UUID, paging: Query[Paging]) -> Page[RecallOut]:
+    """The replies in this space that were shown the memory."""
+    access = request.caller.access
+    return page(_in_reach(access).filter(memory=find(access.memories(), id)), paging, each(RecallOut))
+
+
+@routes.route("GET /messages/{id}/recalls", READ)
+def list_recalls_of_reply(request: Call, id: UUID, paging: Query[Paging]) -> Page[RecallOut]:
+    """What the reply was shown."""
+    access = request.caller.access
+    return page(_in_reach(access).filter(reply=find(access.messages(), id)), paging, each(RecallOut))
+
+
+def _in_reach(access: Access) -> QuerySet[Recall]:
+    return Recall.objects.filter(
+        Q(reply__in=access.messages()) | Q(reply=None, app=access.app), vault=access.vault
+    )

@@ -1,0 +1,100 @@
+"""Declaring a route. Each names its permissions, so none is open by oversight, and every write can be replayed."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any, TypeVar, get_type_hints
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext
+from ninja import Router
+from ninja.constants import NOT_SET
+from ninja.security.base import AuthBase
+from pydantic import BaseModel
+
+from memories.access import Permission
+from memories.access_log import log_access
+from memories.api.calls import Call, json_response
+from memories.api.openapi import describe_route
+from memories.api.replays import run_once
+from memories.errors import Forbidden
+
+View = TypeVar("View", bound=Callable[..., BaseModel | HttpResponseBase])
+
+READ, WRITE, EXPORT, ERASE = Permission.READ, Permission.WRITE, Permission.EXPORT, Permission.ERASE
+
+
+class Key(AuthBase):
+    """The mount has authenticated the key. This checks its permissions before the body is read."""
+
+    openapi_type = "http"
+    openapi_scheme = "bearer"
+
+    def __init__(self, needs: Sequence[Permission]) -> None:
+        super().__init__()
+        self.needs = needs
+
+    def __call__(self, request: HttpRequest) -> bool:
+        call: Any = request
+        for permission in self.needs:
+            if permission not in call.caller.permissions:
+                raise Forbidden(
+                    gettext("This key lacks the %(name)s permission.") % {"name": permission.value}
+                )
+        return True
+
+
+class Routes(Router):
+    def __init__(self, tag: str, *, in_vault: bool = True) -> None:
+        """Without `in_vault`, the routes are about the app as a whole and name no end user."""
+        super().__init__(tags=[tag])
+        self.in_vault = in_vault
+
+    def route(
+        self,
+        request_line: str,
+        *needs: Permission,
+        log: bool = True,
+        answer: type[BaseModel] | None = None,
+        media: Sequence[str] = (),
+    ) -> Callable[[View], View]:
+        """With no `needs`, any key will do, so the answer must hold no content.
+
+        `log` is off where the access log gets a more exact entry. `answer` and `media` describe a view
+        that builds its own response.
+        """
+        method, path = request_line.split()
+        writes = method != "GET" and bool({WRITE, ERASE} & set(needs))
+        action = "" if not (log and needs) else "write" if writes else "read"
+
+        def register(view: View) -> View:
+            returned = get_type_hints(view)["return"]
+            self.add_api_operation(
+                path,
+                [method],
+                _endpoint(view, action, writes=writes, in_vault=self.in_vault),
+                auth=Key(needs),
+                response=answer or (NOT_SET if media else returned),
+                operation_id=view.__name__,
+                summary=view.__name__.replace("_", " ").capitalize(),
+                openapi_extra=describe_route(view, needs, media, writes=writes, in_vault=self.in_vault),
+            )
+            return view
+
+        return register
+
+
+def _endpoint(view: View, action: str, *, writes: bool, in_vault: bool) -> Callable[..., HttpResponseBase]:
+    @wraps(view)
+    def endpoint(request: Call, **values: Any) -> HttpResponseBase:
+        def run() -> HttpResponseBase:
+            result = view(request, **values)
+            if action and in_vault:
+                log_access(request.caller.access, action)
+            return result if isinstance(result, HttpResponseBase) else json_response(result)
+
+        request.receipt_id = None
+        if writes and "Idempotency-Key" in request.headers:
+            return run_once(request, values, run, in_vault=in_vault)
+        return run()
+
+    return endpoint
