@@ -1,13 +1,12 @@
 """Real Chromium on the real application. A console error, a policy violation or a 5xx fails the test."""
 
-import asyncio
 import os
 import shutil
-from contextlib import contextmanager
 from importlib.resources import files
 
 import pytest
 from django.conf import settings
+from django.db import connections
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
@@ -24,39 +23,20 @@ def find_chromium():
     return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
 
 
-@contextmanager
-def _loop_only_during_calls(playwright):
-    """Playwright's sync API marks its loop as running even between calls, where the ORM and
-    async_to_sync then refuse to work. This marks it only while a call waits on it."""
-    from playwright._impl._sync_base import SyncBase
-
-    loop, original = playwright._loop, SyncBase._sync
-
-    def call(self, *args, **kwargs):
-        before = asyncio._get_running_loop()
-        asyncio._set_running_loop(loop)
-        try:
-            return original(self, *args, **kwargs)
-        finally:
-            asyncio._set_running_loop(before)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SyncBase, "_sync", call)
-        asyncio._set_running_loop(None)
-        try:
-            yield
-        finally:
-            asyncio._set_running_loop(loop)
-
-
 @pytest.fixture(scope="package")
 def browser():
+    """Playwright keeps an event loop running in this thread, so it ends with this folder's tests.
+
+    Until then the ORM has to be told not to mind, and async_to_sync works only in another thread.
+    """
     path = find_chromium()
     expect.set_options(timeout=_PATIENCE_MS)
-    with sync_playwright() as playwright, _loop_only_during_calls(playwright):
+    with sync_playwright() as playwright, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         chromium = playwright.chromium.launch(executable_path=path, args=_FLAGS)
         yield chromium
         chromium.close()
+        connections.close_all()
 
 
 @pytest.fixture
