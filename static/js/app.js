@@ -129,3 +129,6 @@ for (const type of ["DOMContentLoaded", "htmx:afterRequest", "pagehide"]) addEve
 
 showTheme(document.documentElement.dataset.theme);
 [...toasts.children].forEach(expire);
+for (const input of document.querySelectorAll("[data-time-zone]")) {
+  input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
