@@ -1,0 +1,81 @@
+"""Replies as a stream of JSON lines, in answer to a POST, which no browser reopens by itself.
+
+The first line says where the question was stored. Each later one has `text` to append, or `html` for all
+of the reply so far. How it ended is on the stored reply, which the page reads afterwards.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from uuid import UUID
+
+from django.http import HttpRequest, StreamingHttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.views.decorators.http import require_POST
+
+from chat.markdown import render_markdown
+from chat.replies import Exchange, ask, ask_again, stream_reply
+from chat.views.pages import read_id
+from memories.access import Access, find
+from memories.errors import Refusal
+from memories.text import checked
+from memories.transcript import MAX_CONTENT, start_conversation
+from memories.views.common import owner_view
+
+# Rendering takes time in proportion to the text, so a longer reply is rendered less often.
+_RENDER_PAUSE, _RENDER_PAUSE_A_CHARACTER = 0.1, 0.00005
+
+
+@require_POST
+@owner_view
+def send(request: HttpRequest, access: Access) -> StreamingHttpResponse:
+    # Checked first, so that a refused message leaves no empty conversation.
+    typed = request.POST.get("content", "").replace("\r\n", "\n")
+    content = checked(typed, gettext("The message"), MAX_CONTENT)
+    if id := read_id(request.POST.get("conversation")):
+        conversation = find(access.conversations(), id)
+    else:
+        space = find(access.spaces(), read_id(request.POST.get("space")) or access.space.id)
+        conversation = start_conversation(access.within(space), temporary="temporary" in request.POST)
+    return _stream(ask(access, conversation, content))
+
+
+@require_POST
+@owner_view
+def retry(request: HttpRequest, access: Access, id: UUID) -> StreamingHttpResponse:
+    return _stream(ask_again(access, find(access.conversations(), id)))
+
+
+def _stream(exchange: Exchange) -> StreamingHttpResponse:
+    # The header keeps nginx from holding the lines back.
+    return StreamingHttpResponse(
+        _lines(exchange), content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"}
+    )
+
+
+async def _lines(exchange: Exchange) -> AsyncIterator[str]:
+    id, question = exchange.conversation.id, exchange.question
+    yield _line(
+        conversation=str(id),
+        question=str(question.id),
+        url=reverse("conversation", args=[id]),
+        messages=reverse("chat_messages", args=[id], query={"after": question.position - 1}),
+    )
+    text, render_at = "", 0.0
+    # A refusal's cause is stored with the reply.
+    with suppress(Refusal):
+        async with aclosing(stream_reply(exchange)) as pieces:
+            async for piece in pieces:
+                text += piece
+                if time.monotonic() < render_at:
+                    yield _line(text=piece)
+                    continue
+                yield _line(html=await asyncio.to_thread(render_markdown, text))
+                render_at = time.monotonic() + _RENDER_PAUSE + _RENDER_PAUSE_A_CHARACTER * len(text)
+
+
+def _line(**fields: object) -> str:
+    return json.dumps(fields) + "\n"

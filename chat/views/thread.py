@@ -1,0 +1,117 @@
+"""A stretch of a conversation with all that the page shows around each message, in a fixed number of queries."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Max, Min
+from django.utils.translation import gettext
+
+from chat.markdown import render_markdown
+from chat.views.learned import Learned, load_learned
+from memories.access import Access
+from memories.errors import explain
+from memories.models import Conversation, Memory, Message, Recall
+from memories.redaction import CONTACT_TYPES, label, mask
+
+PAGE = 40
+_OFFERS = ("forget", "share")
+
+
+@dataclass
+class Entry:
+    message: Message
+    learned: Learned | None = None
+    recalls: list[Recall] = field(default_factory=list)
+    masked_in_memory: str = ""
+    can_retry: bool = False
+
+    @property
+    def html(self) -> str:
+        return render_markdown(self.message.content)
+
+    @property
+    def cause(self) -> str:
+        return explain(self.message.cause)
+
+    @property
+    def masked_at_door(self) -> str:
+        return _listed(self.message.masked)
+
+    @property
+    def offers(self) -> list[Recall]:
+        return [recall for recall in self.recalls if recall.section in _OFFERS]
+
+    @property
+    def used(self) -> list[Recall]:
+        return [recall for recall in self.recalls if recall.section not in _OFFERS]
+
+
+@dataclass
+class Thread:
+    entries: list[Entry]
+    # The positions to read on from, where there is more.
+    before: int | None = None
+    after: int | None = None
+
+
+def load_thread(
+    access: Access, conversation: Conversation, *, before: int | None = None, after: int | None = None
+) -> Thread:
+    """The messages just after a position, just before one, or else the latest."""
+    everything = access.messages().filter(conversation=conversation)
+    if after is not None:
+        messages = list(everything.filter(position__gt=after).order_by("position")[:PAGE])
+    else:
+        earlier = everything if before is None else everything.filter(position__lt=before)
+        messages = list(earlier.order_by("-position")[:PAGE])[::-1]
+    if not messages:
+        return Thread([])
+    ends = everything.aggregate(first=Min("position", default=0), last=Max("position", default=0))
+    first, last = messages[0].position, messages[-1].position
+    thread = Thread(
+        _entries(access, conversation, messages),
+        before=first if first > ends["first"] else None,
+        after=last if last < ends["last"] else None,
+    )
+    thread.entries[-1].can_retry = thread.after is None and _lacks_answer(messages[-1])
+    return thread
+
+
+def _entries(access: Access, conversation: Conversation, messages: Sequence[Message]) -> list[Entry]:
+    said = [message for message in messages if message.role == Message.Role.USER]
+    learned, recalls = load_learned(access, conversation.id, said), _recalls(access, messages)
+    return [
+        Entry(message, learned.get(message.id), recalls[message.id], _masked_in_memory(access, message))
+        for message in messages
+    ]
+
+
+def _recalls(access: Access, messages: Sequence[Message]) -> dict[UUID | None, list[Recall]]:
+    # Through `memories()`, so that a teammate's memory is gone from here too once it is unshared.
+    visible = access.memories().filter(recalls__reply__in=messages)
+    memories: dict[UUID, Memory] = {memory.id: memory for memory in visible}
+    recalls = defaultdict(list)
+    for recall in Recall.objects.filter(reply__in=messages, memory__in=memories).order_by("-score", "id"):
+        if recall.memory_id:
+            recall.memory = memories[recall.memory_id]
+            recalls[recall.reply_id].append(recall)
+    return recalls
+
+
+def _masked_in_memory(access: Access, message: Message) -> str:
+    if message.role != Message.Role.USER or not message.is_on_record:
+        return ""
+    found = mask(message.content, access.vault.allowed_types).types
+    return _listed(name for name in CONTACT_TYPES if name in found)
+
+
+def _lacks_answer(last: Message) -> bool:
+    if last.sealed:
+        return False
+    return last.role == Message.Role.USER or last.state in (Message.State.FAILED, Message.State.STOPPED)
+
+
+def _listed(types: Iterable[str]) -> str:
+    return gettext(", ").join(str(label(name)) for name in types)

@@ -1,0 +1,197 @@
+// Sends a message, shows its reply as it streams, then replaces both with what the server stored.
+// All HTML put into the page here was rendered and escaped by the server.
+
+import { causeOf, copy, csrfToken, on, toast, words } from "./app.js";
+
+const NEAR_END_PX = 80;
+const STORE_WAITS_MS = [0, 150, 300, 600, 1200, 2400];
+
+const byId = (id) => document.getElementById(id);
+const fromTemplate = (id) => byId(id).content.firstElementChild.cloneNode(true);
+const [form, thread, scroller] = ["composer", "thread", "scroller"].map(byId);
+const box = form.elements.content;
+
+let running = null; // The AbortController of the reply in progress.
+let following = true; // Whether the view stays at the end as the thread grows.
+
+class Refused extends Error {}
+
+async function request(url, options = {}) {
+  const response = await fetch(url, { ...options, headers: { "HX-Request": "true", "X-CSRFToken": csrfToken } });
+  // Going to the login page would throw away what was typed.
+  if (response.headers.has("HX-Redirect")) throw new Refused(form.dataset.loggedOut);
+  if (response.ok) return response;
+  throw new Refused(causeOf(response.status, response.headers.get("Content-Type"), await response.text()));
+}
+
+async function fetchPage(url) {
+  return new DOMParser().parseFromString(await (await request(url)).text(), "text/html");
+}
+
+async function* readLines(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (rest + chunk.value).split("\n");
+    rest = lines.pop();
+    for (const line of lines) yield JSON.parse(line);
+  }
+}
+
+function report(error) {
+  toast(error instanceof Refused ? error.message : words.offline, "error");
+}
+
+function setRunning(controller, canStop = false) {
+  if (document.activeElement === byId("stop")) box.focus();
+  running = controller;
+  byId("send").disabled = Boolean(controller);
+  byId("send").hidden = canStop;
+  byId("stop").hidden = !canStop;
+}
+
+function write(prose, { html, text }) {
+  if (html !== undefined) return void (prose.innerHTML = html);
+  let last = prose;
+  while (last.lastElementChild?.matches("p, ul, ol, li, blockquote, h1, h2, h3, .code-block, pre, pre > code")) {
+    last = last.lastElementChild;
+  }
+  last.append(text);
+}
+
+// `typed` is absent for a retry. Returns false if the server did not take the message.
+async function exchange(url, body, typed) {
+  const reply = fromTemplate("reply-template");
+  let question = null;
+  let stored = null;
+  if (typed) {
+    question = thread.appendChild(fromTemplate("question-template"));
+    question.firstElementChild.textContent = typed;
+  }
+  thread.append(reply);
+  following = true;
+  setRunning(new AbortController());
+  try {
+    const response = await request(url, { method: "POST", body, signal: running.signal });
+    for await (const line of readLines(response)) {
+      if (stored) write(reply.firstElementChild, line);
+      else question = begin((stored = line), question, reply);
+    }
+  } catch (error) {
+    if (error.name !== "AbortError") report(error);
+  }
+  setRunning(running);
+  if (stored) await finish(stored, question, reply);
+  else [question, reply].forEach((element) => element?.remove());
+  setRunning(null);
+  return Boolean(stored);
+}
+
+function begin(stored, typedQuestion, reply) {
+  const question = typedQuestion ?? byId(`m-${stored.question}`) ?? reply;
+  for (const button of thread.querySelectorAll("[data-retry]")) button.remove();
+  while (question !== reply && question.nextElementSibling !== reply) question.nextElementSibling.remove();
+  form.elements.conversation.value = stored.conversation;
+  history.replaceState(null, "", stored.url);
+  setRunning(running, true);
+  refreshFrame(stored.url).catch(report);
+  return question;
+}
+
+async function finish(stored, question, reply) {
+  try {
+    const messages = await fetchStored(stored);
+    while (question.nextElementSibling) question.nextElementSibling.remove();
+    question.replaceWith(...messages);
+    htmx.process(thread);
+    byId("announcer").textContent = messages.at(-1)?.querySelector(".notice, .prose")?.textContent ?? "";
+  } catch (error) {
+    reply.classList.remove("writing");
+    reply.removeAttribute("aria-busy");
+    if (error instanceof Refused) report(error);
+    else reply.append(fromTemplate("cut-template"));
+  }
+}
+
+// A stopped reply is stored a moment after the connection closes.
+async function fetchStored({ messages: url }) {
+  let messages = [];
+  for (const wait of STORE_WAITS_MS) {
+    await new Promise((resolve) => setTimeout(resolve, wait));
+    messages = [...(await fetchPage(url)).body.children];
+    if (messages.length !== 1) break;
+  }
+  return messages;
+}
+
+// The title and the order of the list follow from the messages.
+async function refreshFrame(url) {
+  const page = await fetchPage(url);
+  document.title = page.title;
+  byId("options")?.remove();
+  for (const id of ["heading", "conversations", "temporary-hint"]) {
+    if (byId(id).querySelector("dialog[open]")) continue;
+    byId(id).replaceWith(page.getElementById(id));
+    htmx.process(byId(id));
+  }
+}
+
+function setText(text) {
+  box.value = text;
+  fitBox();
+}
+
+function fitBox() {
+  box.style.height = "auto";
+  box.style.height = `${box.scrollHeight}px`;
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const typed = box.value;
+  if (running || !typed.trim()) return;
+  const body = new URLSearchParams(new FormData(form));
+  setText("");
+  if (!(await exchange(form.action, body, typed))) setText([typed, box.value].filter(Boolean).join("\n"));
+});
+box.addEventListener("input", fitBox);
+box.addEventListener("keydown", (event) => {
+  // Safari ends a composition before the Enter that confirms it, and marks that key only with code 229.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  event.preventDefault();
+  form.requestSubmit();
+});
+
+on("click", "#stop", () => running?.abort());
+on("click", "[data-retry]", (button) => running || exchange(button.dataset.retry));
+on("click", "[data-reload]", () => location.reload());
+on("click", "[data-copy-code]", (button) => copy(button.closest(".code-block").querySelector("code").textContent));
+on("click", "[data-suggest]", (button) => {
+  setText(button.textContent);
+  box.focus();
+});
+on("htmx:beforeSwap", "[data-earlier]", (button) => {
+  // Keeps the message that was being read in its place.
+  const anchor = button.nextElementSibling;
+  const top = anchor.getBoundingClientRect().top;
+  requestAnimationFrame(() => scroller.scrollBy(0, anchor.getBoundingClientRect().top - top));
+});
+on("click", "[data-earlier], [data-later], summary", () => (following = false));
+
+let lastTop = 0;
+scroller.addEventListener("scroll", () => {
+  const { scrollTop, scrollHeight, clientHeight } = scroller;
+  // Growth alone must not end the following; only scrolling up does.
+  following = scrollHeight - scrollTop - clientHeight < NEAR_END_PX || (following && scrollTop >= lastTop);
+  lastTop = scrollTop;
+});
+const sizes = new ResizeObserver(() => following && scroller.scrollTo(0, scroller.scrollHeight));
+[thread, scroller].forEach((element) => sizes.observe(element));
+
+const wanted = thread.querySelector(".wanted") ?? byId(location.hash.slice(1));
+if (wanted) {
+  following = false;
+  wanted.scrollIntoView({ block: "center" });
+} else if (matchMedia("(hover: hover)").matches) {
+  box.focus();
+}
