@@ -11,7 +11,9 @@ from memories.dates.days import Days, Today
 
 __all__ = ["Period", "find_period", "remove_dates"]
 
-_RULES = [(re.compile(pattern), resolve) for pattern, resolve in english.RULES + chinese.RULES]
+_ENGLISH, _CHINESE = (
+    [(re.compile(rule), resolve) for rule, resolve in each.RULES] for each in (english, chinese)
+)
 _RANGE_LINK = re.compile(r"\s{0,2}(?:to|and|until|through|[-–~到至])\s{0,2}")
 
 
@@ -77,7 +79,7 @@ def _find_mentions(text: str, today: Today) -> list[_Mention]:
 
 
 def _match_rules(text: str, today: Today) -> Iterator[_Mention]:
-    for pattern, resolve in _RULES:
+    for pattern, resolve in _ENGLISH if text.isascii() else _ENGLISH + _CHINESE:
         for match in pattern.finditer(text):
             try:
                 days = resolve(today, *match.groups())

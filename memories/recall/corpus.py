@@ -16,17 +16,14 @@ class Rows:
     traits: np.ndarray
     terms: np.ndarray
     owners: np.ndarray
-    # The cosine with the query; NaN where either has no vector from the present model.
-    similarity: np.ndarray
 
     @classmethod
-    def unpack(cls, ids: np.ndarray, traits: np.ndarray, terms: np.ndarray, similarity: np.ndarray) -> "Rows":
-        owners = np.repeat(np.arange(len(ids), dtype=np.int32), traits["term_count"])
-        return cls(ids, traits, terms, owners, similarity)
+    def unpack(cls, ids: np.ndarray, traits: np.ndarray, terms: np.ndarray) -> "Rows":
+        return cls(ids, traits, terms, np.repeat(np.arange(len(ids), dtype=np.int32), traits["term_count"]))
 
     def select(self, keep: np.ndarray) -> "Rows":
         terms = self.terms[np.repeat(keep, self.traits["term_count"])]
-        return Rows.unpack(self.ids[keep], self.traits[keep], terms, self.similarity[keep])
+        return Rows.unpack(self.ids[keep], self.traits[keep], terms)
 
 
 class Corpus:
@@ -45,11 +42,12 @@ class Corpus:
         self.thread_starts = np.flatnonzero(opens_thread[self.starts])
         self.threads = np.cumsum(opens_thread[self.starts]) - 1
         self._first_rows = self.order[self.starts]
+        self._traits = rows.traits.take(self._first_rows)
         self.is_message = self.trait("type") == Type.MESSAGE
 
     def trait(self, name: str) -> np.ndarray:
         """Of each record's first passage."""
-        values: np.ndarray = self.rows.traits[name][self._first_rows]
+        values: np.ndarray = self._traits[name]
         return values
 
     def best_of_rows(self, values: np.ndarray) -> np.ndarray:
@@ -59,7 +57,9 @@ class Corpus:
 
     def any_row(self, name: str) -> np.ndarray:
         """For each record, whether one of its passages has that trait."""
-        return self.best_of_rows(self.rows.traits[name] != 0)
+        found = np.zeros(self.size, bool)
+        found[self.record_of_row[self.rows.traits[name] != 0]] = True
+        return found
 
     def best_of_thread(self, values: np.ndarray) -> np.ndarray:
         best: np.ndarray = np.maximum.reduceat(values, self.thread_starts)[self.threads]

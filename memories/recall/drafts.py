@@ -1,5 +1,6 @@
 """From a record to its passages, not yet embedded or saved."""
 
+import math
 import re
 from collections.abc import Sequence
 from datetime import datetime
@@ -71,7 +72,7 @@ def text_to_embed(passage: Passage) -> str:
 
 def _draft(text: str, said_at: datetime, labels: str = "", **traits: int) -> Passage:
     hashes = hash_terms((terms(text) + terms(labels))[:_MAX_TERMS])
-    packed = pack_traits(term_count=len(hashes), said=int(said_at.timestamp()), **traits)
+    packed = pack_traits(term_count=len(hashes), said=math.floor(said_at.timestamp()), **traits)
     return Passage(text=text, said_at=said_at, terms=hashes.tobytes(), traits=packed)
 
 

@@ -1,13 +1,14 @@
 """From ranked records to what a caller sees."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID
 
 import numpy as np
-from django.db import connection
 
+from memories.recall.binary import fetch_rows
 from memories.recall.packing import Type
 from memories.recall.ranking import Ranking
 
@@ -39,25 +40,26 @@ class Hit:
 
 def load_hits(ranking: Ranking, records: Sequence[int], relevant: np.ndarray) -> list[Hit]:
     """A record that has gone since the scan is left out."""
-    corpus = ranking.corpus
     excerpts = {record: _choose_excerpt(ranking, record) for record in records}
-    with connection.cursor() as cursor:
-        wanted = ",".join(str(passage) for ids, _, _ in excerpts.values() for passage in ids)
-        cursor.execute(_TEXTS, [f"{{{wanted}}}"])
-        found = {passage: rest for passage, *rest in cursor.fetchall()}
+    wanted = ",".join(str(passage) for ids, _, _ in excerpts.values() for passage in ids)
+    found = {passage: rest for passage, *rest in fetch_rows(_TEXTS, [f"{{{wanted}}}"])}
     hits = []
     for record, (ids, before, after) in excerpts.items():
         if all(passage in found for passage in ids):
-            traits = corpus.rows.traits[corpus.rows_of(record)[0]]
-            record_id, said_at, _ = found[ids[0]]
-            if int(said_at.timestamp()) != traits["said"]:  # A memory that was stated again.
-                said_at = datetime.fromtimestamp(traits["said"], UTC)
             text = before + "".join(found[passage][2] for passage in ids) + after
-            signals = {name: float(values[record]) for name, values in ranking.signals.items()}
-            signals = {name: value for name, value in signals.items() if value}
-            kind, score = Type(traits["type"]).name.lower(), float(ranking.scores[record])
-            hits.append(Hit(kind, record_id, text, score, said_at, signals, bool(relevant[record])))
+            hits.append(_make_hit(ranking, record, *found[ids[0]][:2], text, bool(relevant[record])))
     return hits
+
+
+def _make_hit(ranking: Ranking, record: int, id: UUID, said_at: datetime, text: str, relevant: bool) -> Hit:
+    said = int(ranking.corpus.trait("said")[record])
+    if (
+        math.floor(said_at.timestamp()) != said
+    ):  # A memory that was stated again, or an item that was changed.
+        said_at = datetime.fromtimestamp(said, UTC)
+    signals = {name: value for name, values in ranking.signals.items() if (value := values.item(record))}
+    kind = Type(ranking.corpus.trait("type")[record]).name.lower()
+    return Hit(kind, id, text, ranking.scores.item(record), said_at, signals, relevant)
 
 
 def _choose_excerpt(ranking: Ranking, record: int) -> tuple[list[int], str, str]:

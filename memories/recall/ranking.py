@@ -4,6 +4,7 @@ Signals are relative to the records in reach, and so hold for any embedder. Whet
 good is for `relevance` to say. The recall benchmark shows what each signal adds.
 """
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -32,20 +33,26 @@ _FAINT = 0.5
 
 
 class Ranking:
-    def __init__(self, corpus: Corpus, query: Query) -> None:
+    def __init__(self, corpus: Corpus, query: Query, await_cosines: Callable[[], np.ndarray]) -> None:
+        """`await_cosines` is called as late as can be, since the query is being embedded meanwhile."""
         self.corpus, self.query = corpus, query
-        self.similarity = corpus.best_of_rows(corpus.rows.similarity)
         self.matches = Matches(corpus, query.terms)
         self.closeness = closeness(corpus, query)
+        self.bonds = find_bonds(corpus)
         speakers = corpus.trait("speaker")
         self.named = np.isin(speakers, query.terms, kind="sort")
         # People say each other's names, not their own: as a keyword, a speaker's name finds the wrong turns.
         self.is_speaker = np.isin(query.terms, speakers[self.named & corpus.is_message], kind="sort")
         self._stress = np.where(self.is_speaker, 0.02, query.stress)
         self.keywords = self.matches.score(self._stress)
-        self.bonds = find_bonds(corpus)
-        self.signals = self._find_signals()
-        self.scores: np.ndarray = np.sum(list(self.signals.values()), axis=0)
+        # Scored one by one, a short question is not drowned by a long one asked with it.
+        self._answers = [_scale(self.matches.score(self._stress * asked)) for asked in query.questions]
+        self.signals: dict[str, np.ndarray] = {}
+        self._weigh_words()
+        self._cosines = await_cosines()
+        self.similarity = corpus.best_of_rows(self._cosines)
+        self._weigh_meaning()
+        self.scores = self._sum(*self.signals)
 
     def best_row(self, record: int) -> int:
         """The place, among a long record's passages, of the one that matches best."""
@@ -53,30 +60,32 @@ class Ranking:
 
     @cached_property
     def _row_scores(self) -> np.ndarray:
-        words = self.matches.score_rows(self._stress)
-        scores: np.ndarray = _scale(words) + np.nan_to_num(self.corpus.rows.similarity)
+        scores: np.ndarray = _scale(self.matches.score_rows(self._stress)) + np.nan_to_num(self._cosines)
         return scores
 
-    def _find_signals(self) -> dict[str, np.ndarray]:
-        signals: dict[str, np.ndarray] = {}
+    def _weigh_words(self) -> None:
+        borrowed = borrow_words(self.matches, self._stress, self.bonds)
+        self._add("keywords", (_scale(self.keywords) + np.max(self._answers, axis=0)) / 2)
+        self._add("neighbours", borrowed / max(self.keywords.max(), _FAINT))
+        self._add("speaker", self.named)
+        self._add("date", self._date())
+        self._add("substance", self._substance())
+        self._add("recency", (self.corpus.trait("type") == Type.MEMORY) * freshness(self.corpus, self.query))
 
-        def add(name: str, values: np.ndarray) -> np.ndarray:
-            signals[name] = WEIGHTS[name] * values
-            return signals[name]
+    def _weigh_meaning(self) -> None:
+        self._add("meaning", _standardise(self.similarity))
+        match = self._sum("meaning", "keywords")
+        self._add("neighbours", borrow_match(self.corpus, match, self.bonds))
+        self._add("conversation", self.corpus.best_of_thread(match))
+        rest = self._sum("meaning", "speaker", "date", "substance")
+        firsts = [int((rest + WEIGHTS["keywords"] * answer).argmax()) for answer in self._answers]
+        self._add("second_hop", np.max(list(map(self._second_hop, firsts, self.query.questions)), axis=0))
 
-        # Scored one by one, a short question is not drowned by a long one asked with it.
-        answers = [_scale(self.matches.score(self._stress * asked)) for asked in self.query.questions]
-        meaning = add("meaning", _standardise(self.similarity))
-        match = meaning + add("keywords", (_scale(self.keywords) + np.max(answers, axis=0)) / 2)
-        rest = meaning + add("speaker", self.named) + add("date", self._date())
-        rest += add("substance", self._substance())
-        firsts = [int((rest + WEIGHTS["keywords"] * answer).argmax()) for answer in answers]
-        add("second_hop", np.max(list(map(self._second_hop, firsts, self.query.questions)), axis=0))
-        words = borrow_words(self.matches, self._stress, self.bonds) / max(self.keywords.max(), _FAINT)
-        add("neighbours", words + borrow_match(self.corpus, match, self.bonds))
-        add("conversation", self.corpus.best_of_thread(match))
-        add("recency", (self.corpus.trait("type") == Type.MEMORY) * freshness(self.corpus, self.query))
-        return signals
+    def _add(self, name: str, values: np.ndarray) -> None:
+        self.signals[name] = self.signals.get(name, 0) + WEIGHTS[name] * values
+
+    def _sum(self, *names: str) -> np.ndarray:
+        return sum((self.signals[name] for name in names), np.zeros(self.corpus.size))
 
     def _second_hop(self, first: int, asked: np.ndarray) -> np.ndarray:
         """For sharing rare words, mostly names, with the best record, and holding what it left unmatched."""

@@ -1,4 +1,4 @@
-"""The one read of the index that a search makes.
+"""How a search reads the index: the words of every passage in reach, then their cosines with the query.
 
 The scan is exact: an approximate index shared by all vaults loses most of a small vault's neighbours.
 It joins nothing, so its plan does not depend on fresh statistics; the memories and items that `Access`
@@ -6,32 +6,34 @@ allows come back as lists of their own, and numpy matches them up. Nothing is ke
 """
 
 from collections.abc import Collection
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import psycopg
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
 from django.db.models import QuerySet
 
 from memories.access import Access
-from memories.models import Memory
 from memories.providers.embedding import embedder_name
+from memories.recall.binary import fetch_packed
 from memories.recall.corpus import Rows
 from memories.recall.filters import Filters, allowed_items, allowed_memories
 from memories.recall.packing import TERM, TRAITS, Type, short_id
 
 Sql = tuple[str, list[Any]]
 
-_PASSAGES = """
-    SELECT string_agg(int8send(id), ''), string_agg(traits, ''), string_agg(terms, ''),
-        string_agg(float8send(
-            CASE WHEN embedder = %s AND vector_dims(embedding) = %s
-            THEN inner_product(embedding, %s::halfvec) ELSE 'NaN' END
-        ), '')
-    FROM ({}) AS passage
+_WORDS = (
+    "SELECT string_agg(int8send(id), ''), string_agg(traits, ''), string_agg(terms, '') FROM ({}) AS passage"
+)
+_COSINES = """
+    SELECT string_agg(int8send(id), ''), string_agg(float8send(inner_product(embedding, %s::halfvec)), '')
+    FROM ({}) AS passage WHERE embedder = %s AND vector_dims(embedding) = %s
 """
 _COLUMNS = "SELECT id, traits, terms, embedder, embedding FROM memories_passage WHERE "
+_TEAMMATES = (
+    "memory_id = ANY(ARRAY(SELECT id FROM memories_memory WHERE team_id = ANY(%s) AND vault_id <> %s))"
+)
+_SPACED = {Type.MESSAGE: "message_id", Type.JOURNAL: "note_id", Type.ITEM: "item_id"}
 _RECORDS = """
     SELECT string_agg(
         uuid_send(id) || timestamptz_send(said) || timestamptz_send(coalesce(occurred, said)), ''
@@ -43,18 +45,10 @@ _POSTGRES_EPOCH = 946_684_800
 _DAY = 86_400
 
 
-def scan(access: Access, types: Collection[Type], filters: Filters, vector: np.ndarray | None) -> Rows:
-    size, literal = (0, None) if vector is None else (len(vector), _literal(vector))
+def read_rows(access: Access, types: Collection[Type], filters: Filters) -> Rows:
     source, values = _passages_in_reach(access, types, filters)
-    ids, traits, terms, similarity = _fetch(
-        _PASSAGES.format(source), [embedder_name(), size, literal, *values]
-    )
-    rows = Rows.unpack(
-        np.frombuffer(ids, ">i8"),
-        np.frombuffer(bytearray(traits), TRAITS),
-        np.frombuffer(terms, TERM),
-        np.frombuffer(similarity, ">f8").astype(float),
-    )
+    ids, traits, terms = fetch_packed(_WORDS.format(source), values)
+    rows = Rows.unpack(_integers(ids), np.frombuffer(bytearray(traits), TRAITS), np.frombuffer(terms, TERM))
     keep = np.ones(len(rows.ids), bool)
     if (memories := np.flatnonzero(rows.traits["type"] == Type.MEMORY)).size:
         allowed = allowed_memories(access, filters).values_list("id", "stated_at", "occurred_at")
@@ -67,28 +61,49 @@ def scan(access: Access, types: Collection[Type], filters: Filters, vector: np.n
     return rows if keep.all() else rows.select(keep)
 
 
+def read_cosines(
+    access: Access, types: Collection[Type], filters: Filters, rows: Rows, vector: np.ndarray | None
+) -> np.ndarray:
+    """For each row; NaN where it or the query has no vector from the present model."""
+    if vector is not None:
+        source, values = _passages_in_reach(access, types, filters)
+        ids, cosines = fetch_packed(
+            _COSINES.format(source), [_literal(vector), *values, embedder_name(), len(vector)]
+        )
+        if ids:
+            places, found = _look_up(rows.ids, _integers(ids))
+            return np.where(found, np.frombuffer(cosines, ">f8")[places], np.nan)
+    return np.full(len(rows.ids), np.nan)
+
+
 def _passages_in_reach(access: Access, types: Collection[Type], filters: Filters) -> Sql:
     """Messages and notes are final here. Memories and items are only candidates."""
-    columns = {Type.MESSAGE: "message_id", Type.JOURNAL: "note_id", Type.ITEM: "item_id"}
-    spaced = " OR ".join(f"{column} IS NOT NULL" for kind, column in columns.items() if kind in types)
-    narrowing = {
-        "space_id = %s": None if access.all_spaces else access.space.id,
-        "space_id = (SELECT id FROM memories_space WHERE vault_id = %s AND name = %s)": filters.space or None,
-        "(said_at >= %s OR item_id IS NOT NULL)": filters.since,
-        "(said_at < %s OR item_id IS NOT NULL)": filters.until,
-    }
-    conditions, values = [f"({spaced or 'false'})"], list[Any]([access.vault.id])
-    for condition, value in narrowing.items():
-        if value is not None:
-            conditions.append(condition)
-            values += [access.vault.id, value] if "vault_id" in condition else [value]
-    memories = "memory_id IS NOT NULL" if Type.MEMORY in types else "false"
-    sql = f"{_COLUMNS} vault_id = %s AND ({memories} OR {' AND '.join(conditions)})"
+    vault = access.vault.id
+    conditions, values = _narrow_by_space_and_time(access, filters)
+    spaced = " OR ".join(f"{column} IS NOT NULL" for kind, column in _SPACED.items() if kind in types)
+    # As a CASE, it cannot tempt the planner into an index that spans all vaults.
+    wanted = (
+        f"CASE WHEN memory_id IS NULL THEN ({spaced or 'false'}){conditions} ELSE {Type.MEMORY in types} END"
+    )
+    sql = f"{_COLUMNS} vault_id = %s AND {wanted}"
     if Type.MEMORY in types and access.team_ids:
-        theirs = Memory.objects.filter(team__in=access.team_ids).exclude(vault=access.vault).values("id")
-        subquery, more = theirs.query.sql_with_params()
-        return f"{sql} UNION ALL {_COLUMNS} memory_id = ANY(ARRAY({subquery}))", [*values, *more]
-    return sql, values
+        return f"{sql} UNION ALL {_COLUMNS} {_TEAMMATES}", [vault, *values, access.team_ids, vault]
+    return sql, [vault, *values]
+
+
+def _narrow_by_space_and_time(access: Access, filters: Filters) -> Sql:
+    conditions: dict[str, list[Any]] = {}
+    if not access.all_spaces:
+        conditions["space_id = %s"] = [access.space.id]
+    if filters.space:
+        named = "space_id = (SELECT id FROM memories_space WHERE vault_id = %s AND name = %s)"
+        conditions[named] = [access.vault.id, filters.space]
+    # An item goes by when it was last changed, which its own list decides.
+    if filters.since:
+        conditions["(said_at >= %s OR item_id IS NOT NULL)"] = [filters.since]
+    if filters.until:
+        conditions["(said_at < %s OR item_id IS NOT NULL)"] = [filters.until]
+    return "".join(f" AND {each}" for each in conditions), list(chain(*conditions.values()))
 
 
 def _match_records(rows: Rows, chosen: np.ndarray, allowed: QuerySet[Any, Any]) -> np.ndarray:
@@ -97,25 +112,27 @@ def _match_records(rows: Rows, chosen: np.ndarray, allowed: QuerySet[Any, Any]) 
         sql, values = allowed.query.sql_with_params()
     except EmptyResultSet:
         return np.zeros(len(chosen), bool)
-    records = np.frombuffer(_fetch(_RECORDS.format(sql), list(values))[0], _RECORD)
+    records = np.frombuffer(fetch_packed(_RECORDS.format(sql), values, prepare=False)[0], _RECORD)
     if not records.size:
         return np.zeros(len(chosen), bool)
-    order, threads = np.argsort(records["thread"]), rows.traits["thread"][chosen]
-    nearest = order[np.searchsorted(records["thread"][order], threads) % len(order)]
+    nearest, found = _look_up(rows.traits["thread"][chosen], records["thread"])
     said, occurred = (records[name][nearest] // 10**6 + _POSTGRES_EPOCH for name in ("said", "occurred"))
     rows.traits["said"][chosen] = said
     rows.traits["about_start"][chosen] = np.where(occurred == said, 0, occurred)
     rows.traits["about_end"][chosen] = np.where(occurred == said, 0, occurred + _DAY)
-    found: np.ndarray = records["thread"][nearest] == threads
     return found
+
+
+def _look_up(keys: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each key, a place in `among`, and whether it is really there."""
+    order = np.argsort(among)
+    places = order[np.searchsorted(among[order], keys) % len(order)]
+    return places, among[places] == keys
+
+
+def _integers(packed: bytes) -> np.ndarray:
+    return np.frombuffer(packed, ">i8").astype(np.int64)
 
 
 def _literal(vector: np.ndarray) -> str:
     return "[" + ("%.5f," * len(vector) % tuple(vector.tolist()))[:-1] + "]"
-
-
-def _fetch(sql: str, values: list[Any]) -> list[bytes]:
-    # Django's cursor only speaks text, in which bytes are twice the size and must be decoded.
-    connection.ensure_connection()
-    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-        return [column or b"" for column in cursor.execute(sql, values, binary=True).fetchone() or ()]

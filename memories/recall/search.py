@@ -1,7 +1,8 @@
-"""Search: one embedding, one scan of the vault's passages, one ranking."""
+"""Search: one embedding of the query, and one ranking of every record in reach."""
 
 import logging
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -18,7 +19,7 @@ from memories.recall.packing import Type
 from memories.recall.query import parse_query
 from memories.recall.ranking import Ranking
 from memories.recall.relevance import judge_relevance
-from memories.recall.scan import scan
+from memories.recall.scan import read_cosines, read_rows
 from memories.redaction import mask
 from memories.text import clean
 
@@ -89,8 +90,14 @@ def _rank(
     if now and now.tzinfo is None:
         now = now.replace(tzinfo=ZoneInfo(access.vault.time_zone))
     query = parse_query(_masked(access, text), access.local_time(now))
-    rows = scan(access, types, filters, _embed(query.text) if vector is None else vector)
-    return Ranking(Corpus(rows), query) if rows.ids.size else None
+    with ThreadPoolExecutor(1) as beside:
+        embedding = beside.submit(lambda: _embed(query.text) if vector is None else vector)
+        rows = read_rows(access, types, filters)
+        if not rows.ids.size:
+            return None
+        return Ranking(
+            Corpus(rows), query, lambda: read_cosines(access, types, filters, rows, embedding.result())
+        )
 
 
 def _masked(access: Access, text: str) -> str:
