@@ -3,6 +3,8 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 from django.utils.translation import gettext
@@ -14,6 +16,7 @@ _CHINESE = re.compile("[\u3400-\u9fff]")
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+[+#]*")
 _SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[.!?;])(?=\s)")
 _CLAUSE_END = re.compile(r"(?<=[。！？；，\n])|(?<=[.!?;,])(?=\s)|(?=\s(?:and|but)\s)|(?=而且|但是|并且)")
+_LEAD_IN = re.compile(r"^(?:and |but |而且|但是|并且)")
 # Signs that change a word's meaning stay: C, C++ and C# differ, and so do 1.5, -1.5 and 15.
 _TRIVIA = re.compile(r"(?!(?<=\d)[.:/](?=\d)|-(?=\d))[\s.,;:!?'\"`()\-/、。“”‘’「」…]")
 MAX_NESTING = 20
@@ -76,6 +79,19 @@ def sentences(text: str) -> list[str]:
 def clauses(text: str) -> list[str]:
     """Pieces that join back into the text."""
     return [piece for piece in _CLAUSE_END.split(text) if piece]
+
+
+def without_clauses(text: str, unwanted: Callable[[str], bool]) -> list[str]:
+    """The stretches of text that remain. If nothing is unwanted, that is the text itself."""
+    runs = [(gone, "".join(run)) for gone, run in groupby(clauses(text), key=unwanted)]
+    if not any(gone for gone, _ in runs):
+        return [text]
+    stretches = (trim_clause(run) for gone, run in runs if not gone)
+    return [stretch for stretch in stretches if _WORD.search(stretch)]
+
+
+def trim_clause(clause: str) -> str:
+    return _LEAD_IN.sub("", clause.strip(" ,，;；\n"))
 
 
 def words(text: str) -> str:

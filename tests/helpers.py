@@ -1,11 +1,17 @@
 """Steps that many tests share. They go through the product's own functions."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
+from asgiref.sync import async_to_sync
+from django.db import connection
 from django.utils import timezone
 
+from chat.replies import ask, stream_reply
 from memories import jobs
 from memories.models import Job
+from memories.recall.context import build_context
 from memories.transcript import NewMessage, add_messages, start_conversation
 from memories.worker import due_jobs, work_lane
 
@@ -56,3 +62,61 @@ def eventually(check, seconds=30):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def finish(exchange):
+    """Streams an exchange's reply to its end, and returns the pieces."""
+
+    async def collect():
+        return [piece async for piece in stream_reply(exchange)]
+
+    return async_to_sync(collect)()
+
+
+def chat(access, content, conversation=None):
+    exchange = ask(access, conversation or start_conversation(access), content)
+    finish(exchange)
+    return exchange
+
+
+def shown(access, query, conversation=None, **options):
+    """All the text that a model would be sent."""
+    context = build_context(access, query, conversation, **options)
+    return "\n".join(turn["content"] for turn in context.messages)
+
+
+def fact(quote, text=None, **fields):
+    """A memory as a model proposes it."""
+    return {"message": 0, "quote": quote, "text": text or quote, **fields}
+
+
+def days_ago(days):
+    return timezone.now() - timedelta(days=days)
+
+
+def in_threads(*functions):
+    """Starts each on a database connection of its own, and returns their futures."""
+
+    def run(function):
+        try:
+            return function()
+        finally:
+            connection.close()
+
+    pool = ThreadPoolExecutor(len(functions))
+    futures = [pool.submit(run, function) for function in functions]
+    pool.shutdown(wait=False)
+    return futures
+
+
+def tables_holding(word):
+    """Looks in every column of every table."""
+    with connection.cursor() as cursor:
+        found = []
+        for table in connection.introspection.table_names():
+            cursor.execute(
+                f"SELECT 1 FROM {table} row WHERE row::text ILIKE %s OR row::text LIKE %s LIMIT 1",
+                [f"%{word}%", f"%{word.encode().hex()}%"],
+            )
+            found += [table] * cursor.rowcount
+    return found

@@ -8,7 +8,7 @@ from itertools import pairwise
 from memories.learning.statements import USER
 from memories.models import Memory
 from memories.recall.terms import terms
-from memories.text import clauses, is_chinese
+from memories.text import is_chinese, without_clauses
 
 # The frame of a statement, which any number of unrelated statements share.
 _FRAME = frozenset(
@@ -75,8 +75,8 @@ def without_traces(quote: str, traces: list[Trace], kept: Memory) -> str:
 
     if not shows(quote):
         return quote
-    if clear := [clause for clause in clauses(quote) if not shows(clause) and found_terms(clause) & own]:
-        return " … ".join(re.sub(r"^\s*(and|but)\s", "", clause).strip(" ,，;；") for clause in clear)
+    if clear := [stretch for stretch in without_clauses(quote, shows) if found_terms(stretch) & own]:
+        return " … ".join(clear)
     # One clause holds both, so the words themselves go.
     secret = {term for trace in traces for term in trace.core | trace.telling} - own
     for term in sorted(filter(is_chinese, secret), key=len, reverse=True):

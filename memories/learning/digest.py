@@ -17,6 +17,7 @@ _BATCH_MESSAGES = 200
 _BATCH_TOKENS = 2500
 _TURN_TOKENS = 250
 _SENTENCE_TOKENS = 60
+_CHATTER_TOKENS = 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,17 @@ def read_turns(access: Access, messages: MessageQuerySet, end: int) -> tuple[lis
         )
         room -= count_tokens(turns[-1].text)
     return turns, batch[-1].position if len(batch) == _BATCH_MESSAGES else end
+
+
+def is_chatter(turns: Sequence[Said]) -> bool:
+    """Short exchanges with no fact or decision in them are worth neither a model call nor a note."""
+    for turn in turns:
+        by_user = turn.message.role == Message.Role.USER
+        if count_tokens(turn.text) > (_CHATTER_TOKENS if by_user else 4 * _CHATTER_TOKENS):
+            return False
+        if by_user and (turn.message.important or local.looks_like_fact(turn.text)):
+            return False
+    return True
 
 
 def as_json(turns: Sequence[Said], **other: str) -> str:

@@ -6,19 +6,16 @@ from pydantic import BaseModel
 
 from memories.access import Access
 from memories.fence import fenced
-from memories.learning import local
-from memories.learning.digest import Said, as_json, pick_sentences, read_turns, user_sentences
+from memories.learning.digest import Said, as_json, is_chatter, pick_sentences, read_turns, user_sentences
 from memories.learning.learn import job_conversation
 from memories.models import Conversation, Job, JournalNote, Message
 from memories.providers import chat
 from memories.recall.indexing import store_passages, try_embedding
-from memories.recall.tokens import clip, count_tokens
+from memories.recall.tokens import clip
 from memories.redaction import mask
 from memories.vaults import vault_access
 
 NOTE_TOKENS = 120
-# Less than this, with no fact or decision in it, is not worth a note or a call.
-_WORTH_TOKENS = 150
 
 INSTRUCTIONS = """\
 You write a journal note about a conversation. The input is JSON: its turns.
@@ -85,11 +82,9 @@ def _first_day(access: Access, turns: list[Said], note: JournalNote) -> list[Sai
 
 
 def _tell(access: Access, turns: Sequence[Said]) -> str:
-    said = user_sentences(turns)
-    telling = any(local.is_important(each) or local.looks_like_fact(each) for each in said)
-    if not (telling or sum(map(count_tokens, said)) >= _WORTH_TOKENS):
+    if is_chatter(turns):
         return ""
     if not chat.is_connected():
-        return pick_sentences(said, NOTE_TOKENS)
+        return pick_sentences(user_sentences(turns), NOTE_TOKENS)
     answer = chat.ask_json(access.vault, "journal", INSTRUCTIONS, as_json(turns), Note)
     return clip(mask(answer.note.strip(), access.vault.allowed_types).text, NOTE_TOKENS)

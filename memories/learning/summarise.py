@@ -3,12 +3,12 @@
 from pydantic import BaseModel, Field
 
 from memories.fence import fenced
-from memories.learning.digest import as_json, pick_sentences, read_turns, user_sentences
+from memories.learning.digest import as_json, is_chatter, pick_sentences, read_turns, user_sentences
 from memories.learning.learn import job_conversation
 from memories.learning.timing import window_start
 from memories.models import Conversation, Job
 from memories.providers import chat
-from memories.recall.tokens import clip
+from memories.recall.tokens import clip, count_tokens
 from memories.redaction import mask
 from memories.vaults import vault_access
 
@@ -36,11 +36,14 @@ def summarise_conversation(job: Job) -> bool:
     new = conversation.messages.filter(position__gt=conversation.summarised_to)
     turns, reached = read_turns(vault_access(job.vault), new, end)
     summary = conversation.summary
-    if turns and chat.is_connected():
+    if not chat.is_connected():
+        summary = pick_sentences(summary.splitlines() + user_sentences(turns), SUMMARY_TOKENS)
+    elif is_chatter(turns):
+        more = pick_sentences(user_sentences(turns), SUMMARY_TOKENS - count_tokens(summary))
+        summary = f"{summary}\n{more}".strip()
+    else:
         answer = chat.ask_json(job.vault, "summarise", INSTRUCTIONS, as_json(turns, so_far=summary), Summary)
         summary = clip(mask(answer.summary.strip(), job.vault.allowed_types).text, SUMMARY_TOKENS)
-    elif turns:
-        summary = pick_sentences(summary.splitlines() + user_sentences(turns), SUMMARY_TOKENS)
     with fenced(job.vault):
         Conversation.objects.filter(id=conversation.id).update(summary=summary, summarised_to=reached)
     return reached < end

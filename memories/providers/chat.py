@@ -135,7 +135,7 @@ def ask_json(vault: Vault | None, purpose: str, instructions: str, data: str, sh
 
 def count_call(vault: Vault, purpose: str, usage: Usage, cause: str = "") -> None:
     counts = {f"calls.{purpose}": 1, "tokens.in": usage.tokens_in, "tokens.out": usage.tokens_out}
-    tally(vault, {**counts, f"errors.{cause}": bool(cause)})
+    tally(vault, {**counts, f"errors.{cause}": int(bool(cause))})
 
 
 def _pairs(messages: Sequence[Turn]) -> list[tuple[str, str]]:

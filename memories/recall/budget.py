@@ -1,16 +1,15 @@
 """Choosing lines for a number of tokens, so that no section starves another and nothing is said twice."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from memories.recall.candidates import RELATED_TURNS
 from memories.recall.prompt import Line, heading_tokens
 from memories.recall.sections import Section
-from memories.recall.tokens import clip, count_tokens
-from memories.text import clauses, fingerprint, words
+from memories.recall.tokens import clip
+from memories.text import fingerprint, holds, is_chinese, trim_clause, without_clauses, words
 
 # Each section first gets up to its share of the room. Then, in the same order, they take what is left.
 SHARES = {
@@ -25,9 +24,6 @@ SHARES = {
 }
 # Important turns have a ceiling, or a conversation's cost would grow with its length.
 _IMPORTANT_TOKENS = 500
-_LEAD_IN = re.compile(r"^ (and|but|也|还|而 且|但 是|并 且) ")
-_LEAST_CLAUSE_WORDS = 3
-_LEAST_REST_TOKENS = 8
 _LEAST_SUMMARY_TOKENS = 30
 
 
@@ -40,10 +36,14 @@ class Selection:
     left_out: dict[UUID, str] = field(default_factory=dict)
 
 
-def select(candidates: Sequence[Line], turns: Iterable[str], room: int) -> Selection:
-    """`turns` is the text of the window, which is shown already."""
+def select(
+    candidates: Sequence[Line], turns: Iterable[str], quotes: Mapping[UUID, str], room: int
+) -> Selection:
+    """`turns` is the text of the window, which is shown already, and `quotes` has what memories took from it."""
     selection, spent = Selection(), Counter[Section]()
-    spoken = written = "\n".join(map(words, turns))
+    # A memory may differ from its quote by a restored "I".
+    restated = [line.text for line in candidates if line.id in quotes and holds(line.text, quotes[line.id])]
+    spoken = written = "\n".join(map(words, [*turns, *restated]))
     stated: set[str] = set()
     waiting = [line for section in SHARES for line in candidates if line.section == section]
     for shares in (SHARES, dict.fromkeys(SHARES, 1.0)):
@@ -88,17 +88,20 @@ def _without_repeats(line: Line, spoken: str, written: str, stated: set[str]) ->
         return None
     if line.section in (Section.IMPORTANT, Section.WINDOW):
         return line
-    pieces = clauses(line.text)
-    new = [piece for piece in pieces if not _is_written(piece, written)]
-    if len(new) == len(pieces):
+    rest = without_clauses(line.text, lambda clause: _is_written(clause, written))
+    if rest == [line.text]:
         return line
-    rest = "".join(new).strip(" ,，;；\n")
-    return replace(line, text=rest) if count_tokens(rest) >= _LEAST_REST_TOKENS else None
+    rest = [stretch for stretch in rest if _says_something(stretch)]
+    return replace(line, text=" … ".join(rest)) if rest else None
 
 
 def _is_written(clause: str, written: str) -> bool:
-    spelled = _LEAD_IN.sub(" ", words(clause))
-    return len(spelled.split()) >= _LEAST_CLAUSE_WORDS - (spelled != words(clause)) and spelled in written
+    clause = trim_clause(clause)
+    return _says_something(clause) and words(clause) in written
+
+
+def _says_something(clause: str) -> bool:
+    return len(words(clause).split()) >= (4 if is_chinese(clause) else 3)
 
 
 def _cut_to(line: Line, tokens: int) -> Line:

@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 
 from memories.access import Access, Permission
 from memories.errors import Invalid
-from memories.models import Conversation, Message
+from memories.models import Conversation, Message, Source
 from memories.providers.chat import Turn
 from memories.recall import window
 from memories.recall.budget import select
@@ -86,7 +86,9 @@ def build_context(
         later = set(conversation.messages.filter(position__gte=before).values_list("id", flat=True))
         offered = earlier + [line for line in offered if line.id not in in_view | later]
     recent = window.alternating(Turn(role=message.role, content=text) for message, text in turns)
-    selection = select(offered, [*seen, *(text for _, text in turns)], room - frame - _tokens(recent))
+    sources = Source.objects.filter(message__in=[message.id for message, _ in turns])
+    quotes = dict(sources.values_list("memory", "quote"))
+    selection = select(offered, [*seen, *(text for _, text in turns)], quotes, room - frame - _tokens(recent))
 
     system = system_message(instructions, selection.lines, now)
     messages = [Turn(role="system", content=system), *recent] if system else recent

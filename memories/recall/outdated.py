@@ -13,7 +13,7 @@ from django.db.models import Q
 from memories.access import Access
 from memories.models import Memory, Source
 from memories.recall.terms import terms
-from memories.text import clauses, words
+from memories.text import clauses, trim_clause, without_clauses, words
 
 MARK = " [no longer true]"
 _RECENT = 100
@@ -65,9 +65,10 @@ def strike(
     """The text without its outdated clauses."""
     if not outdated:
         return text
-    return "".join(
-        c for c in clauses(text) if not any(each.is_in(c, conversation_id, said_at) for each in outdated)
+    rest = without_clauses(
+        text, lambda clause: any(each.is_in(clause, conversation_id, said_at) for each in outdated)
     )
+    return " … ".join(rest)
 
 
 def mark(text: str, outdated: list[Outdated], conversation_id: UUID, said_at: datetime) -> str:
@@ -79,13 +80,16 @@ def mark(text: str, outdated: list[Outdated], conversation_id: UUID, said_at: da
 def _outdated(memory: Memory, sources: list[tuple[str, UUID | None]]) -> Outdated:
     successor = memory.superseded_by.text if memory.superseded_by else "\0"
     whole = frozenset(terms(memory.text))
+    gone = whole - set(terms(successor))
     # A quote of several clauses may hold other statements too, which are still true.
-    quotes = [quote for quote, _ in sources if len(clauses(quote.strip())) == 1]
+    quoted = [parts for quote, _ in sources if (parts := clauses(quote.strip()))]
+    own = [clause for parts in quoted for clause in parts if len(parts) == 1 or gone & set(terms(clause))]
+    own += [clause for clause in clauses(memory.text) if clause == memory.text or len(terms(clause)) > 1]
     return Outdated(
         until=memory.superseded_at or memory.stated_at,
-        wordings=tuple(wording for text in (memory.text, *quotes) if (wording := words(text)).strip()),
+        wordings=tuple(wording for clause in own if (wording := words(trim_clause(clause))).strip()),
         successor=words(successor) if memory.superseded_by else successor,
-        gone=whole - set(terms(successor)),
+        gone=gone,
         whole=whole,
         conversations=frozenset(conversation for _, conversation in sources if conversation),
     )
