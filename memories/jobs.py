@@ -5,6 +5,7 @@ import time
 import uuid
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from celery import current_app
@@ -47,7 +48,7 @@ def schedule(
 ) -> None:
     """Call it in the transaction that makes the work necessary, so that neither is saved without the other."""
     now = timezone.now()
-    values = {
+    values: dict[str, Any] = {
         "id": uuid.uuid4(),
         "now": now,
         "vault": vault.id,
@@ -94,10 +95,13 @@ def flush(vault: Vault) -> None:
     start_now(Job.objects.filter(vault=vault))
 
 
+def is_owed() -> Q:
+    """A journal note is not owed until its conversation has gone quiet."""
+    return ~Q(kind=Job.Kind.JOURNAL, due_at__gt=timezone.now(), attempts=0)
+
+
 def status(vault: Vault) -> Status:
-    # A journal note is not owed until its conversation has gone quiet.
-    owed = ~Q(kind=Job.Kind.JOURNAL, due_at__gt=timezone.now(), attempts=0)
     counts = Job.objects.filter(vault=vault).aggregate(
-        waiting=Count("id", filter=Q(failed=False) & owed), given_up=Count("id", filter=Q(failed=True))
+        waiting=Count("id", filter=Q(failed=False) & is_owed()), given_up=Count("id", filter=Q(failed=True))
     )
     return Status(pending=counts["waiting"], failed=counts["given_up"])

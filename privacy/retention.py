@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.contrib.sessions.models import Session
 from django.db.models import DateTimeField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet, Value
@@ -69,7 +70,7 @@ def _stale_temporary_chats(now: datetime) -> QuerySet[Conversation]:
 
 def _with_old_rows(
     rows: QuerySet[Message] | QuerySet[Memory], time: str, days: str, now: datetime
-) -> QuerySet[Vault, dict[str, object]]:
+) -> QuerySet[Any, Any]:
     limit = ExpressionWrapper(Value(now) - F(days) * timedelta(days=1), output_field=DateTimeField())
     old = rows.filter(vault=OuterRef("id"), **{f"{time}__lt": OuterRef("limit")})
     return Vault.objects.exclude(**{days: None}).annotate(limit=limit).filter(Exists(old)).values("id")

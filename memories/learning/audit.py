@@ -20,6 +20,7 @@ from memories.learning.compare import Group, compare
 from memories.learning.learn import proposals_from
 from memories.learning.local import Verdict
 from memories.learning.neighbours import find_neighbours, stored_vector
+from memories.learning.proposals import Proposal
 from memories.learning.reconcile import Judged, apply_verdicts, save
 from memories.models import Audit, Job, Memory, Message
 from memories.providers import chat
@@ -92,7 +93,7 @@ def _audit_messages(access: Access) -> Counter[str]:
     """A sentence becomes a memory only if it disputes one, so that whatever is retired has a quoted successor."""
     flagged = Message.objects.filter(vault=access.vault, to_audit=True).select_related("conversation__space")
     batch = list(flagged.order_by("created_at")[:_MODEL_BATCH])
-    proposals = []
+    proposals = list[Proposal]()
     for message in (message for message in batch if message.is_on_record):
         said = changes_in(mask(message.content, access.vault.allowed_types).text)
         said_at = access.local_time(message.created_at)

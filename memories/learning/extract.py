@@ -194,8 +194,10 @@ def _statement(proposed: Proposed, quote: str, said_at: datetime, assistant_befo
         relation=proposed.relation or "",
         object=proposed.object or "",
         confidence=proposed.confidence,
-        occurred_at=proposed.occurred_on and _occurred_at(proposed.occurred_on, quote, said_at),
-        expires_at=proposed.expires_on and _midnight(proposed.expires_on + timedelta(days=1), said_at),
+        occurred_at=_occurred_at(proposed.occurred_on, quote, said_at) if proposed.occurred_on else None,
+        expires_at=_midnight(proposed.expires_on + timedelta(days=1), said_at)
+        if proposed.expires_on
+        else None,
     )
 
 

@@ -54,7 +54,7 @@ def relearn_conversation(job: Job) -> bool:
 
 
 def job_conversation(job: Job) -> Conversation | None:
-    return Conversation.objects.filter(vault=job.vault, id=job.subject).select_related("space").first()
+    return Conversation.objects.filter(vault=job.vault, id=str(job.subject)).select_related("space").first()
 
 
 def proposals_from(access: Access, statements: Sequence[tuple[Message, Statement]]) -> Sequence[Proposal]:
