@@ -45,7 +45,7 @@ class SignupForm(auth.UserCreationForm[User]):
         return zone if zone in time_zones() else "UTC"
 
 
-class ResetForm(auth.SetPasswordForm[User]):
+class ResetForm(auth.SetPasswordForm):  # type: ignore[type-arg]  # Generic only in the stubs.
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
         _explain_briefly(self.fields["new_password1"], self.fields["new_password2"])
