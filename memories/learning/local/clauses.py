@@ -10,7 +10,10 @@ from memories.learning.local.language import MAX_CLAUSE, Language, language_of
 _ABBREVIATION = "".join(
     rf"(?<!\b{word})" for word in ("dr", "mr", "ms", "mrs", "prof", "st", "vs", r"\w\.\w")
 )
-_SENTENCE_END = re.compile(rf"(?:[!?。！？；;\n…]|{_ABBREVIATION}\.(?![\w]))[.!?。！？\s]*", re.IGNORECASE)
+_RUNS_ON = r"(?!(?<=inc\.|ltd\.|etc\.) (?-i:[a-z]))"
+_SENTENCE_END = re.compile(
+    rf"(?:[!?。！？；;\n…]|{_ABBREVIATION}\.(?!\w){_RUNS_ON})[.!?。！？\s]*", re.IGNORECASE
+)
 _LONG_GAP = re.compile(r"(?<=[^\S\n]{8})[^\S\n]")
 _CLOSING = " \t,，、:：-–—~～"
 

@@ -14,6 +14,7 @@ class Antecedents:
     subject: str = ""
     person: str = ""
     object: str = ""
+    denied: str = ""
     introduced: bool = False
 
     def complete(self, words: str, clause: Clause) -> str:
@@ -27,12 +28,18 @@ class Antecedents:
                 self.person + language.sources["possessive"] * bool(pronoun["owns"]) + words[pronoun.end() :]
             )
         if self.object and (bare := language["lacks_object"].match(head)):
-            return words[: bare.end("keep")] + self.object
+            kept = words[: bare.end("keep")]
+            # 我爱吃 and 吃鱼 share their verb.
+            return kept + self.object.removeprefix(kept[-1])
+        if self.denied and clause.continues and language["affirms"].fullmatch(head):
+            return words + language.joiner + self.denied
         return words
 
     def note(self, words: str, reading: Reading | None, clause: Clause) -> None:
         language, head = clause.language, straighten(words[:MAX_CLAUSE])
         self.introduced = bool(language["introduces"].match(head))
+        denial = language["denies"].search(head)
+        self.denied = denial["action"] if denial else ""
         if clause.asks or clause.supposes:
             offer = language["offers_object"].match(head)
             self.subject, self.person, self.object = "", "", offer["object"] if offer else ""

@@ -3,6 +3,7 @@
 Every pattern is a regular expression that ignores case. `{name}` stands for the pattern of that name, and a
 line break with the indentation after it is dropped. A rule's `match` may capture `subject`, `relation` and
 `object`; its `subject` and `object` fields say what kind of entity stands at that end of the relation.
+The pattern `(?!)` never matches: it stands where a language has no use for a name.
 
 To keep the work linear, a pattern that is searched in a whole message has only bounded repeats. The others
 see one clause, cut to MAX_CLAUSE characters.

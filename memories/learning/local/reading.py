@@ -76,7 +76,7 @@ def _read_kin(found: re.Match[str], language: Language) -> Reading:
 
 
 def _read_thing(thing: str, predicate: str, language: Language) -> Reading:
-    """ "My locker is 214" has one value. "My car is red" and "my car is old" can both be true."""
+    """A locker has one number, but "my car is red" and "my car is old" can both be true."""
     found = language["generic_value"].match(predicate)
     if not found:
         return Reading(thing, predicate)
@@ -84,7 +84,7 @@ def _read_thing(thing: str, predicate: str, language: Language) -> Reading:
     reading = Reading(thing, predicate, language.sources["is"], value)
     if not (language["generic_key"].match(thing) or language["identifier"].match(value)):
         return reading
-    if language["kin"].match(thing) and not language["only_kin"].match(thing):
+    if language["one_of_several"].match(thing):
         return replace(reading, certain=True)
     key = language.keys.get(thing.lower()) or re.sub(r"\W+", ".", thing.lower().replace("'s", ""))
     kind = "preference" if language["favourite"].match(thing) else "fact"
