@@ -4,10 +4,20 @@ from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
 from memories.models import Conflict, Memory, Source
+
+_EARLIER_VERSIONS = """
+    WITH RECURSIVE version (id) AS (
+        SELECT unnest(%s::uuid[])
+        UNION
+        SELECT unnest(ARRAY(SELECT id FROM memories_memory WHERE superseded_by_id = version.id)) FROM version
+    )
+    SELECT id FROM version
+"""
 
 
 def supersede(old: Memory, new: Memory, reason: str, at: datetime | None = None) -> None:
@@ -57,8 +67,6 @@ def current_version(memory: Memory) -> Memory:
 
 
 def with_earlier_versions(ids: Iterable[UUID]) -> set[UUID]:
-    found, latest = set[UUID](), set(ids)
-    while latest:
-        found |= latest
-        latest = set(Memory.objects.filter(superseded_by__in=latest).values_list("id", flat=True)) - found
-    return found
+    with connection.cursor() as cursor:
+        cursor.execute(_EARLIER_VERSIONS, [list(ids)])
+        return {memory_id for (memory_id,) in cursor.fetchall()}
