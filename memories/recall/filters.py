@@ -29,8 +29,6 @@ class Filters:
     superseded: bool = False
     # Narrows memories and items to these.
     ids: Collection[UUID] | QuerySet[Any, Any] | None = None
-    # Leaves out this conversation's messages.
-    exclude_conversation: UUID | None = None
 
     @property
     def memories_only(self) -> bool:

@@ -102,7 +102,7 @@ class Ranking:
 
     def _date(self) -> np.ndarray:
         # The less else a query says, the more its date must decide.
-        signal: np.ndarray = self.closeness * (1 + 6 / (1 + self.query.sizes.sum() ** 2))
+        signal: np.ndarray = self.closeness + (self.closeness == 1) * 10 / (1 + self.query.sizes.sum() ** 2)
         return signal + 0.5 * self.corpus.any_row("about_end") if self.query.asks_when else signal
 
     def _substance(self) -> np.ndarray:

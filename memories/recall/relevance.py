@@ -13,7 +13,7 @@ from memories.recall.ranking import Ranking
 _BAR = 0.46
 # People who speak of themselves expect to be known; those who ask for a fact do not.
 _PERSONAL_BAR = 0.35
-# A memory this far behind the best one only resembles the query in form.
+# A memory this far behind the best one, with few of the words, only resembles the query in form.
 _BEHIND = 0.25
 _WORDS_CREDIT = 0.3
 # The share of the query's words that suffices: always, and when there is no vector to ask.
@@ -32,7 +32,8 @@ def judge_relevance(ranking: Ranking) -> np.ndarray:
     evidence = _comparable(ranking.similarity) + _WORDS_CREDIT * share
     bar = np.full(corpus.size, _PERSONAL_BAR if query.is_personal or ranking.named.any() else _BAR)
     memories = (corpus.trait("type") == Type.MEMORY) & ~np.isnan(evidence)
-    bar[memories] = np.maximum(bar[memories], evidence[memories].max(initial=0) - _BEHIND)
+    unworded = memories & (share < _SOME_WORDS)
+    bar[unworded] = np.maximum(bar[unworded], evidence[memories].max(initial=0) - _BEHIND)
     direct = (evidence >= bar) | (share >= np.where(np.isnan(evidence), _SOME_WORDS, _MOST_WORDS))
     answers = np.roll(direct & corpus.any_row("asks") & (ranking.bonds == 1), 1)
     relevant |= direct | answers

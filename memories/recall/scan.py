@@ -18,7 +18,7 @@ from memories.providers.embedding import embedder_name
 from memories.recall.binary import fetch_packed
 from memories.recall.corpus import Rows
 from memories.recall.filters import Filters, allowed_items, allowed_memories
-from memories.recall.packing import TERM, TRAITS, Type, short_id
+from memories.recall.packing import TERM, TRAITS, Type
 
 Sql = tuple[str, list[Any]]
 
@@ -56,8 +56,6 @@ def read_rows(access: Access, types: Collection[Type], filters: Filters) -> Rows
     if (items := np.flatnonzero(rows.traits["type"] == Type.ITEM)).size:
         listed = allowed_items(access, filters).values_list("id", "updated_at", "created_at")
         keep[items] = _match_records(rows, items, listed)
-    if filters.exclude_conversation:
-        keep &= rows.traits["thread"] != short_id(filters.exclude_conversation)
     return rows if keep.all() else rows.select(keep)
 
 

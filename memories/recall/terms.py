@@ -21,11 +21,14 @@ _local = threading.local()
 def terms(text: str) -> list[str]:
     """In order of appearance, with repeats."""
     found: list[str] = []
-    for run, word in _TOKEN.findall(_fold(text)):
+    text = _fold(text)
+    for match in _TOKEN.finditer(text):
+        run, word = match.groups()
         if run:
             found += [character for character in run if character not in CHINESE_STOP_CHARACTERS]
             found += [a + b for a, b in pairwise(run) if not {a, b} <= CHINESE_STOP_CHARACTERS]
-        elif word not in STOP_WORDS:
+        # Set in Chinese, what looks like a stop word is a name: A项目, 做IT.
+        elif word not in STOP_WORDS or _UNSPACED.search(text, max(match.start() - 1, 0), match.end() + 1):
             found.append(_stem(BASE_FORMS.get(word, word)))
     return found
 
