@@ -62,29 +62,26 @@ def report_labelled(name: str, rows: list[Labelled]) -> None:
             total[type] += 1
             whole[type] += all(hits)
             touched[type] += any(hits)
+    print(f"| {name} | Spans | Masked whole | At least in part |\n|---|---|---|---|")
     for type in filter(total.get, TYPES):
-        shares = f"whole {whole[type] / total[type]:.1%}, at least in part {touched[type] / total[type]:.1%}"
-        print(f"{name} {type}: {total[type]} spans, masked {shares}")
-    print(f"{name}: {stray} of {outside} characters outside any span masked ({stray / outside:.2%})")
+        count = total[type]
+        print(f"| {type} | {count} | {whole[type] / count:.1%} | {touched[type] / count:.1%} |")
+    print(f"\nMasked outside any span: {stray} of {outside} characters ({stray / outside:.2%})\n")
 
 
 def report_ordinary(name: str, turns: list[str]) -> None:
     started = time.process_time()
     touched = sum(bool(mask(turn).types) for turn in turns)
     each = (time.process_time() - started) / len(turns) * 1e6
-    print(
-        f"{name}: {touched} of {len(turns)} turns touched ({touched / len(turns):.2%}), {each:.0f} µs a turn"
-    )
+    print(f"- {name}: {touched} of {len(turns)} touched ({touched / len(turns):.2%}), {each:.0f} µs a turn")
 
 
 def report_growth() -> None:
     timings = [(time_masking(unit, 100_000), time_masking(unit, 25_000), unit) for unit in HOSTILE]
     long, _, unit = max(timings)
-    print(f"slowest of {len(HOSTILE)} hostile texts of 100,000 characters: {long:.2f} s, {unit!r} repeated")
+    print(f"- Slowest of {len(HOSTILE)} hostile 100,000-character texts: {long:.2f} s, {unit!r} repeated")
     ratio, unit = max((long / short, unit) for long, short, unit in timings)
-    print(
-        f"worst time ratio for 4 times the length: {ratio:.1f} (linear is 4, quadratic 16), {unit!r} repeated"
-    )
+    print(f"- Worst time ratio at 4 times the length: {ratio:.1f} (linear is 4), {unit!r} repeated")
 
 
 def time_masking(unit: str, length: int) -> float:

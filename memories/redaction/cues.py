@@ -19,7 +19,7 @@ _NUMBER = r"[ _-]?(?:numbers?|num|no|nr|#)"
 _CUES = {
     _words(
         rf"ssn|social[ _]security(?:{_NUMBER})?|national[ _]?(?:id|insurance)|nino|id[ _]?card|tax[ _]?id"
-        rf"|(?:id|identity|identification){_NUMBER}|identity card|resident id|hkid|nric|aadhaar"
+        rf"|my social is|(?:id|identity|identification){_NUMBER}|identity card|resident id|hkid|nric|aadhaar"
         r"|driv(?:er['’]?s?|ing)[ _]licen[cs]e",
         "身[份分][证證](?:号码?|號碼?)?|[证證]件(?:号码?|號碼?)?|社保卡?号|驾驶证号?|驾照号?",
     ): Cue("national_id", range(7, 21)),

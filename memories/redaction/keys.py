@@ -6,9 +6,13 @@ from collections.abc import Iterator
 from memories.redaction.passwords import is_stand_in
 from memories.redaction.types import Span
 
+_PREFIX = (
+    r"(?:sk|pk|rk|ak|m0|xai|pplx|tvly|nvapi|glpat|pypi|xox[abeprs]|xapp|GOCSPX)-"
+    r"|(?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat|hf|gsk|npm|r8|lsv2|shpat|dop_v1|mh)_"
+)
+# The look-ahead tells a key from a name made of words, such as sk-learn-compatible-model.
 _VENDOR_KEY = re.compile(
-    r"(?<![\w-])(?:(?:sk|pk|rk|ak|m0|xai|pplx|tvly|nvapi|glpat|pypi|xox[abeprs]|xapp|GOCSPX)-(?=[\w-]{0,80}?[0-9A-Z])[\w-]{16,}+"
-    r"|(?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat|hf|gsk|npm|r8|lsv2|shpat|dop_v1|mh)_(?=\w{0,80}?[0-9A-Z])[\w-]{16,}+"
+    rf"(?<![\w-])(?:(?:{_PREFIX})(?=[\w-]{{0,80}}?(?:[0-9A-Z]|[a-z]{{20}}))[\w-]{{16,}}+"
     r"|(?:AKIA|ASIA)[A-Z0-9]{16}\b|(?:LTAI|AKID)[A-Za-z0-9]{12,40}\b|AIza[\w-]{30,}+|ya29\.[\w.-]{20,}+"
     r"|SG\.[\w-]{16,64}\.[\w-]{16,}+|\d{8,10}:AA[\w-]{30,}+|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+)",
     re.ASCII,
@@ -63,6 +67,8 @@ def looks_like_key(value: str) -> bool:
         return False
     if value.isdigit():
         return len(value) >= 16
+    if len(value) >= 20 and value.isalpha() and (value.islower() or value.isupper()):
+        return True
     if len(value) >= 20 and sum(map(str.isupper, value)) > 4 and sum(map(str.islower, value)) > 4:
         return True
     return any(map(str.isdigit, value)) and not _CODE_OR_PATH.fullmatch(value[:200])

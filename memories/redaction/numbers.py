@@ -13,10 +13,10 @@ _RUN = re.compile(
 )
 _PIECE = re.compile(r"[(+\d].*[\dXx]", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_DECIMAL = re.compile(r"\d+\.\d+")
+_DECIMAL = re.compile(r"(?!\d{3}\.\d{4}$)\d+\.\d+")
 _UNIT = re.compile(
-    r" ?(?:[元块万亿%]|美元|人民币|字节|毫秒|公里"
-    r"|(?:dollars|euros|usd|eur|rmb|yuan|bytes|ms|km|times|people|rows)\b)",
+    r" ?(?:[元块万亿台次%]|美元|人民币|字节|毫秒|公里"
+    r"|(?:dollars|euros|usd|eur|rmb|yuan|bytes|ms|km|times|people|rows|points|photos|steps|views)\b)",
     re.IGNORECASE,
 )
 _GLUED_CUE = re.compile(r"(?<![a-z0-9])(?:tel|phone|mobile|fax|card|ssn|id|no|vx|wx|v)$", re.IGNORECASE)
@@ -53,7 +53,7 @@ def _split_run(text: str, start: int, end: int) -> Iterator[tuple[int, int, Shap
 def _stands_alone(text: str, start: int, end: int, has_shape: bool) -> bool:
     """False for an amount, and for digits inside a hash or an identifier."""
     before = text[max(0, start - 12) : start]
-    if before.endswith(tuple("$¥€£￥")) or _UNIT.match(text, end):
+    if before.endswith(tuple("$¥€£￥")):
         return False
     # Chinese is typed without spaces, so a name or a laugh may touch the number.
     tail = _GLUED_TAIL.match(text, end)
@@ -71,6 +71,9 @@ def _classify(text: str, start: int, end: int, shape: Shape | None, last: Span |
         return None
     before = find_cue_before(text, start)
     if before and not before.type:
+        return None
+    # A unit makes it an amount, unless all else says otherwise: 万 and 元 begin names too.
+    if _UNIT.match(text, end) and not (shape and (before or not text.startswith("00", end - 2))):
         return None
     if shape and shape.type == "phone" and before:
         # What is called a card number must not be stored just because it reads like a phone number.

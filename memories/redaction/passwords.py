@@ -27,10 +27,11 @@ _WORDS = (
 _NAME = (
     r"(?:pass(?:word|wd|code|phrase)|(?:seed|recovery) phrase"
     r"|(?<![a-z])(?:pwd?|pin(?: code| number|码)?|cv[vc]2?)"
-    r"|(?<=_)pass|(?<![a-z])(?-i:pass|PASS)(?=[\"']? ?[:=]))(?![a-z_])|密[码碼]|口令|安全码|助记词"
+    r"|(?<=_)pass|(?<=my )pass|(?<![a-z])(?-i:pass|PASS)(?=[\"']? ?[:=]))(?![a-z_])"
+    r"|密[码碼]|口令|安全码|助记词"
 )
 _NAMED = re.compile(
-    rf"(?P<name>{_NAME})[\"'`*\]]{{0,3}}"
+    rf"(?P<name>{_NAME})(?:(?!'s )[\"'`*\]]){{0,3}}"
     r"(?:(?P<assigned>[ \t]{0,8}(?::=|=>|:(?: ?str ?=)?|={1,3}|-(?= )|>)\*{0,2}\s{0,8})"
     r"|(?P<said>(?: (?:for|to|of|on|at)(?: [\w.@'-]{1,30}){1,4}?)?"
     r"(?: is| was|['’]s| will be|(?: has been| is)?(?: changed| set| reset)? to)"
@@ -86,6 +87,7 @@ _DESCRIPTIONS = frozenset(
     written private public secret right enough ready gone random sensitive case-sensitive visible available
     something nothing none null nil true false undefined str string int text varchar bool bytes yes password
     pwd await input enter type use must should make minimum
+    working failing expiring changing confusing annoying embarrassing
     """.split()  # noqa: SIM905
 )
 
@@ -155,10 +157,10 @@ def _is_given_away(text: str, cue: re.Match[str], value: str) -> bool:
         return any(map(str.isdigit, value)) and value[0] not in "-."
     if _looks_made_up(value):
         return True
-    if _describes(value.lower().rstrip("!")) or not value[0].isalpha():
-        return False
     is_owned = _OWNED.search(text[max(0, cue.start() - 32) : cue.start()])
     ends_clause = _CLAUSE_END.match(text, cue.end() + len(value))
+    if _describes(value.lower().rstrip("!"), is_last=bool(ends_clause)) or not value[0].isalpha():
+        return False
     if link.endswith("to "):
         # "I changed my password to tulips", but not "I need my password to login".
         return bool(ends_clause and _CHANGED.search(text[max(0, cue.start() - 32) : cue.end()]))
@@ -170,14 +172,14 @@ def _fits_name(cue: re.Match[str], value: str) -> bool:
     name = cue["name"].lower()
     if name.startswith(("pin", "cv")):
         return value.isdigit() and (3 if name.startswith("cv") else 4) <= len(value) <= 8
-    return name != "pass" or len(value) >= 5
+    return name != "pass" or (len(value) >= 5 and (cue["assigned"] is not None or _looks_made_up(value)))
 
 
 def _looks_made_up(value: str) -> bool:
     return bool(re.search(r"[0-9]|[A-Za-z][@#$%^&*+!_]+[A-Za-z]|[a-z][A-Z]|[@#$%^&]", value))
 
 
-def _describes(word: str) -> bool:
-    return (
-        word in _FUNCTION_WORDS or word in _DESCRIPTIONS or word.endswith(("ed", "ing", "ly", "able", "n't"))
-    )
+def _describes(word: str, is_last: bool = False) -> bool:
+    """An adverb or a participle leads on to more words, so "butterfly" and "spring" may end a sentence."""
+    endings = ("ed", "able", "n't") if is_last else ("ed", "able", "n't", "ing", "ly")
+    return word in _FUNCTION_WORDS or word in _DESCRIPTIONS or (len(word) > 4 and word.endswith(endings))

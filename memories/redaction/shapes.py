@@ -90,6 +90,7 @@ _RULES = (
     _rule("national_id", _RESIDENT_ID),
     _rule("card", r"\d{4}([ .-]{1,3})\d{4}\1\d{4}\1\d{4}\1\d{3}", _is_card, certain=True),
     _rule("card", r"\d{4}([ .-]{1,3})(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{4,5})", _is_card, certain=True),
+    _rule("card", r"\d{16}|3[47]\d{13}", _is_card, certain=True),
     _rule("card", r"\d{14,19}|\d{6} \d{10,13}", _is_card),
     # Some UnionPay cards were issued with no Luhn digit.
     _rule("card", r"62\d\d([ -]?)\d{4}\1\d{4}\1\d{4}(?:\1\d{1,3}(?!/))?"),
@@ -98,6 +99,11 @@ _RULES = (
     _rule(
         "phone",
         rf"(?:(?:\+|00)?1[ .-]?)?(?:\(\d{{3}}\)[ -]?|[2-9]\d\d[ .-])\d{{3}}[ .-]\d{{4}}{_EXTENSION}(?!-\d)",
+    ),
+    _rule(
+        "phone",
+        r"(?:(?<=\bat )|(?<=text ))\d{10}",
+        lambda number: bool(_numbering_plan(("US", "CA")).fullmatch(number)),
     ),
     _rule(None, _HARMLESS),
 )

@@ -9,6 +9,7 @@ from django.db.models.functions import Greatest
 
 from memories import jobs
 from memories.access import Access
+from memories.items import index_item
 from memories.learning.proposals import index_memory
 from memories.models import Conversation, Item, Job, JournalNote, Memory, Message, Space
 from memories.recall.indexing import Vector, store_passages
@@ -26,15 +27,13 @@ def own_memories(access: Access) -> QuerySet[Memory]:
     return memories if access.all_spaces else memories.filter(space=access.space)
 
 
-def searchable_texts(access: Access, record: Model) -> list[str]:
-    return [record.text] if isinstance(record, Memory | JournalNote) else []
-
-
-def index_record(record: Memory | JournalNote | Item, texts: list[str], vectors: list[Vector]) -> None:
+def index_record(record: Model, vector: Vector) -> None:
     if isinstance(record, Memory):
-        index_memory(record, vectors[0])
-    else:
-        store_passages(record, texts, vectors)
+        index_memory(record, vector)
+    elif isinstance(record, JournalNote):
+        store_passages(record, [record.text], [vector])
+    elif isinstance(record, Item):
+        index_item(record)
 
 
 def restore_space(access: Access, exported: Space) -> None:
@@ -58,16 +57,17 @@ def fit_memory(access: Access, memory: Memory, *, is_merging: bool) -> None:
 
 def link_versions(access: Access, old_id: UUID, new_id: UUID) -> None:
     memories = own_memories(access)
-    later: UUID | None = new_id
+    later = new_id
     # A loop of versions would hang whatever looks for the current one.
     for _ in range(_MAX_VERSIONS):
         found = memories.filter(id=later).values_list("superseded_by").first()
         if found is None or later == old_id:
             return
-        if (later := found[0]) is None:
+        if found[0] is None:
             unlinked = memories.filter(id=old_id, status=Memory.Status.SUPERSEDED, superseded_by=None)
             unlinked.update(superseded_by=new_id)
             return
+        later = found[0]
 
 
 def place_messages(messages: Sequence[Message]) -> None:

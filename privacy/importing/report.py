@@ -28,7 +28,8 @@ CAUSES = {
     "not_text": _("This is not a JSON, CSV, Markdown, text or ZIP file."),
     "encoding": _("The file's text encoding is mixed or unknown. Save it as UTF-8."),
     "broken_json": _(
-        "The JSON is malformed or cut off near record %(place)d. Check for comments and stray commas."
+        "The JSON is malformed or cut off near record %(place)d. "
+        "Look for comments, code fences, NaN and stray commas."
     ),
     "broken_csv": _("The CSV is malformed near line %(place)d. Check its quotation marks."),
     "no_text_column": _("No column holds the memories. Head one of them “text” or “memory”."),

@@ -11,7 +11,7 @@ from typing import Any
 from django.db.models import Model, Q, QuerySet
 
 from memories.access import Access
-from memories.models import App, Conflict, Conversation, Item, JournalNote, Memory, Message, Recall, Space
+from memories.models import App, Conflict, Conversation, JournalNote, Memory, Message, Recall, Space
 from memories.recall.indexing import Vector, try_embedding
 from memories.spaces import open_space
 from privacy.exporting.archive import SECTIONS
@@ -33,8 +33,7 @@ class Draft:
     row: Row
     record: Any = None
     masked: list[str] = field(default_factory=list)
-    texts: list[str] = field(default_factory=list)
-    vectors: list[Vector] = field(default_factory=list)
+    vector: Vector = None
 
 
 def prepare_rows(access: Access, record: Import, rows: list[Row]) -> list[Draft]:
@@ -53,7 +52,9 @@ def prepare_rows(access: Access, record: Import, rows: list[Row]) -> list[Draft]
             draft.record.space = spaces.get(str(row.values.get("space_id")), access.space)
         drafts.append(draft)
     drafts = _drop_repeats(access, record, drafts)
-    _embed(access, drafts)
+    if drafts and model in (Memory, JournalNote):
+        for draft, vector in zip(drafts, try_embedding([each.record.text for each in drafts]), strict=True):
+            draft.vector = vector
     return drafts
 
 
@@ -98,15 +99,6 @@ def _drop_repeats(access: Access, record: Import, drafts: list[Draft]) -> list[D
 def _stored_ids(access: Access, drafts: list[Draft]) -> set[object]:
     rows = type(drafts[0].record).objects.filter(vault=access.vault, id__in=[d.record.id for d in drafts])
     return set(rows.values_list("id", flat=True))
-
-
-def _embed(access: Access, drafts: list[Draft]) -> None:
-    for draft in drafts:
-        draft.texts = fitting.searchable_texts(access, draft.record)
-    if texts := [text for draft in drafts for text in draft.texts]:
-        vectors = iter(try_embedding(texts))
-        for draft in drafts:
-            draft.vectors = [next(vectors) for _ in draft.texts]
 
 
 def _targets(access: Access) -> dict[type[Model], QuerySet[Any]]:
@@ -163,8 +155,7 @@ def _insert(access: Access, record: Import, drafts: list[Draft]) -> None:
         setattr(record, counter, getattr(record, counter) + len(stored))
     for draft in stored:
         count_masked(record, draft.masked)
-        if model in (Memory, JournalNote, Item):
-            fitting.index_record(draft.record, draft.texts, draft.vectors)
+        fitting.index_record(draft.record, draft.vector)
     if model is Message:
         fitting.follow_messages(access, [draft.record for draft in stored])
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -11,6 +12,8 @@ from django.core.exceptions import ValidationError
 from django.db import models
 
 from memories.errors import Invalid
+from memories.items.addresses import stored_key, stored_namespace
+from memories.items.writing import MAX_PATHS, MAX_TTL_MINUTES
 from memories.models import Conversation, Item, JournalNote, Memory, Message, Space, Vault
 from memories.redaction import CONTACT_TYPES, SECRET_TYPES, mask, mask_json
 from memories.remembering import MAX_METADATA
@@ -29,8 +32,9 @@ _UUID_VERSION_BITS = 0xF000_C000_0000_0000_0000
 _SECRETS_ONLY: dict[type[models.Model], tuple[str, ...]] = {
     Message: ("content",),
     Space: ("name", "instructions"),
-    Item: ("key", "namespace", "indexed_paths"),
+    Item: ("indexed_paths",),
 }
+_ADDRESS: dict[str, Callable[[Any], object]] = {"namespace": stored_namespace, "key": stored_key}
 
 
 def translate_id(value: object, exported_from: str, vault: Vault) -> UUID:
@@ -51,10 +55,9 @@ def build_row(model: type[models.Model], row: Row, vault: Vault) -> tuple[Any, l
     for field in exported_fields(model):
         value = row.values.get(field.attname, None if field.is_relation else field.get_default())
         if field.is_relation:
-            is_shared = field.name in ("app", "team")
-            values[field.attname] = value and (
-                UUID(str(value)) if is_shared else translate_id(value, row.vault, vault)
-            )
+            values[field.attname] = _reference(field.name, value, row, vault)
+        elif model is Item and field.name in _ADDRESS:
+            values[field.name] = _ADDRESS[field.name](_check_value(field, value, vault))
         elif not field.primary_key:
             allowed = CONTACT_TYPES if field.name in _SECRETS_ONLY.get(model, ()) else vault.allowed_types
             values[field.attname], types = _mask_value(field, _check_value(field, value, vault), allowed)
@@ -64,6 +67,13 @@ def build_row(model: type[models.Model], row: Row, vault: Vault) -> tuple[Any, l
     if isinstance(record, Message):
         record.masked = sorted({*record.masked, *masked} & set(SECRET_TYPES))
     return record, masked
+
+
+def _reference(name: str, value: object, row: Row, vault: Vault) -> UUID | None:
+    if not value:
+        return None
+    # Apps and teams belong to no vault, so their ids are the same in all.
+    return UUID(str(value)) if name in ("app", "team") else translate_id(value, row.vault, vault)
 
 
 def _check_value(field: Any, value: Any, vault: Vault) -> Any:
@@ -106,7 +116,11 @@ def _check_record(record: models.Model) -> None:
     elif isinstance(record, Conversation):
         is_sound = max(record.summarised_to, record.journalled_to) <= record.last_position <= _MAX_POSITION
     elif isinstance(record, Item):
-        is_sound = isinstance(record.value, dict) and len(json.dumps([record.namespace, record.key])) < 8000
+        checked(json.dumps(record.value, ensure_ascii=False), "value", _MAX_TEXT)
+        fits = (
+            len(record.indexed_paths or ()) <= MAX_PATHS and 0 <= (record.ttl_minutes or 0) <= MAX_TTL_MINUTES
+        )
+        is_sound = fits and isinstance(record.value, dict) and bool(record.namespace)
     else:
         is_sound = not isinstance(record, JournalNote) or bool(record.text.strip())
     if not is_sound:

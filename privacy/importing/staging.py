@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -58,7 +58,7 @@ def read_batch(folder: Path, offset: int) -> tuple[list[Record], int]:
     return batch, end
 
 
-def _sort_into(piles: dict[str, IO[bytes]], records: Iterator[Record], vault: Vault) -> set[str]:
+def _sort_into(piles: Mapping[str, IO[bytes]], records: Iterator[Record], vault: Vault) -> set[str]:
     """Returns the user ids that the listed memories are filed under."""
     people, listed, found = set[str](), 0, False
     is_merging = Memory.objects.filter(vault=vault).exists()

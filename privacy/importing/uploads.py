@@ -30,7 +30,7 @@ def imports_in_reach(access: Access) -> QuerySet[Import]:
     return Import.objects.filter(vault=access.vault, space__in=access.spaces())
 
 
-def start_import(access: Access, upload: UploadedFile, person: str = "") -> Import:
+def start_import(access: Access, upload: "UploadedFile[bytes]", person: str = "") -> Import:
     """`person` picks one user id from a file that holds the memories of several people."""
     access.require(Permission.WRITE)
     _check_room(access, upload)
@@ -72,7 +72,7 @@ def _is_old(folder: Path) -> bool:
         return False
 
 
-def _check_room(access: Access, upload: UploadedFile) -> None:
+def _check_room(access: Access, upload: "UploadedFile[bytes]") -> None:
     if not upload.size:
         raise Unreadable("empty")
     if upload.size > limits.MAX_UPLOAD:
@@ -85,7 +85,7 @@ def _check_room(access: Access, upload: UploadedFile) -> None:
         )
 
 
-def _save(folder: Path, upload: UploadedFile, person: str) -> None:
+def _save(folder: Path, upload: "UploadedFile[bytes]", person: str) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Until it is stored, the text in here has not passed redaction.
     folder.mkdir(mode=0o700)

@@ -78,10 +78,10 @@ def test_the_profile_is_no_turn_and_do_not_remember_is_honoured(owner):
     chat = chatgpt("Hi")
     profile = {"content_type": "user_editable_context", "user_profile": "Note:\n```I keep bees. I sail.```"}
     chat["mapping"]["-1"] = {"parent": None, "message": {"author": {"role": "user"}, "content": profile}}
-    record = bring(owner, [chat, chatgpt("I collect stamps", id="c2", is_do_not_remember=True)])
+    record = bring(owner, [chat, chat, chatgpt("I collect stamps", id="c2", is_do_not_remember=True)])
     assert transcript(owner) == [("user", "Hi")]
     assert remembered(owner) == ["I keep bees.", "I sail."]
-    assert reasons(record) == {"do_not_remember": 1}
+    assert reasons(record) == {"do_not_remember": 1, "repeat": 1}
 
 
 def test_claude_trees_empty_chats_and_memories(owner):

@@ -27,8 +27,9 @@ def files(folder):
         (zipped({"inner.zip": zipped({"a.txt": "I sail"})}), "a.zip", "another archive"),
         (zipped({"[Content_Types].xml": "<a/>"}), "a.xlsx", "Office document"),
         (zipped({"a.txt": "I sail"})[:-30], "a.zip", "damaged"),
+        (zipped({"a.txt": "I sail"})[:-4] + b"\x01\0\0\0", "a.zip", "damaged"),
     ],
-    ids=["empty", "bomb", "nested", "office", "cut"],
+    ids=["empty", "bomb", "nested", "office", "cut", "bad offset"],
 )
 def test_refused_at_once(owner, uploads, content, name, words):
     with pytest.raises(Refusal, match=words):
@@ -57,13 +58,14 @@ def test_a_paused_vault_takes_no_import(owner):
         ("[" * 100_000, "a.json", "too_deep"),
         ('{"zebras": 1}', "a.json", "nothing"),
         ('{"format": "memoryhub", "version": 2}', "a.json", "version"),
+        ("kind,date\nfact,2024-01-01\nzebras,2024-01-02", "a.csv", "no_text_column"),
         ("name,age\nzebras,3", "a.csv", "no_text_column"),
         ('text,kind\n"zebras,fact\nI sail,fact\n', "a.csv", "broken_csv"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "a.txt", "not_text"),
         ("我对花生过敏 zebras\n".encode() + b"\xff", "a.txt", "encoding"),
         ("zebras " * 200_000, "a.txt", "line_too_long"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_unreadable_file_stores_nothing_and_leaves_no_trace(owner, uploads, caplog, content, name, cause):
     caplog.set_level(logging.DEBUG)

@@ -33,10 +33,13 @@ def dated(first, second):
         "sep=;\nMy notes;;\n\n Memory ;KIND;Created At\n"
         "I like tea, not coffee;Preference;04.03.2024\n;;\n我对花生过敏;Fact;25.03.2024",
         TABLE.replace("text,kind,date", "内容,类型,日期"),
+        f"```csv\n{TABLE}```\n",
+        f"Memories,,\n{TABLE}",
         dated("04/03/2024", "25/03/2024"),
         dated("3/4/24", "3/25/24"),
         dated("2024年3月4日", "2024/3/25 0:00"),
         dated("4 Mar 2024", '"March 25, 2024"'),
+        dated("Mar 4 2024 08:00 GMT+0800 (China Standard Time)", "25 Mar 2024 00:00 UTC"),
         dated("45355", "1711324800000"),
     ],
 )
@@ -75,7 +78,14 @@ def test_a_time_without_an_offset_is_in_the_vaults_zone(owner):
 
 
 def test_skipped_rows_are_reported_by_line(owner):
-    rows = ["text,date", "I sail,", f"{'x' * 301},", "I ski,soon", "I row, a lot,2024-01-01", "I sail,"]
+    rows = [
+        "text,date",
+        "I sail,",
+        f"{'x' * 301},",
+        "I ski,4 Mar 2024 10:00 CST",
+        "I row, a lot,2024-01-01",
+        "I sail,",
+    ]
     record = bring(owner, "\n".join(rows), "a.csv")
     assert (counts(record), record.skipped) == ((0, 0, 1), 4)
     places = {each.reason: each.places for each in describe_import(record).skipped}
@@ -89,6 +99,14 @@ def test_markdown_takes_the_bullets(owner):
     assert remembered(owner) == sorted(["I keep bees in the garden", "Mail me at [EMAIL]", "我用 Neovim"])
     assert owner.own_memories().earliest("stated_at").stated_at == datetime(2023, 5, 6, tzinfo=UTC)
     assert reasons(record) == {"not_a_memory": 2}
+
+
+@pytest.mark.parametrize(
+    "text", ["```text\n- I sail\n- I ski\n```\n", "• I sail\n• I ski", "I sail\r\n\r\nI ski"]
+)
+def test_a_list_as_people_paste_it(owner, text):
+    assert bring(owner, text, "a.txt").skipped == 0
+    assert remembered(owner) == ["I sail", "I ski"]
 
 
 def test_a_second_import_of_an_undated_list_changes_nothing(owner):

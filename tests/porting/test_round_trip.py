@@ -6,11 +6,11 @@ import pytest
 from django.utils import timezone
 
 from memories.access import Permission
+from memories.items import Put, write_items
 from memories.models import (
     App,
     Conflict,
     Conversation,
-    Item,
     Membership,
     Memory,
     Message,
@@ -42,7 +42,7 @@ def full(owner):
     coffee = change_memory(work, add_memory(work, "=1+1 <b>*x*</b>", key="sum"), "=2+2 <b>*x*</b>")
     Conflict.objects.create(vault=owner.vault, older=tea, newer=coffee)
     Recall.objects.create(vault=owner.vault, reply=chat.messages.first(), memory=tea, score=0.25)
-    Item.objects.create(vault=owner.vault, space=work.space, namespace=["a"], key="k", value={"pet": "otter"})
+    write_items(work, [Put(["a"], "demo@example.com", {"pet": "otter"}, ttl_minutes=60)])
     Conversation.objects.update(summary="Moved house.")
     settle(owner)
     return owner
@@ -66,15 +66,12 @@ def test_json_round_trips_into_another_vault_and_back(full, stranger):
     assert bring(stranger, file).skipped == 0
     settle(stranger)
     assert without_ids(exported(stranger)) == without_ids(file)
-    for model in (Passage, Conversation):
-        sizes = [
-            model.objects.filter(vault=each.vault, **({"item": None} if model is Passage else {})).count()
-            for each in (full, stranger)
-        ]
-        assert sizes[0] == sizes[1]
-    assert (
-        "Leeds" in search(stranger.within(stranger.space), "Where do I live?", sources=["memories"])[0].text
-    )
+    passages = [
+        sorted(Passage.objects.filter(vault=each.vault).values_list("text")) for each in (full, stranger)
+    ]
+    assert passages[0] == passages[1]
+    hits = search(stranger.within(stranger.space), "Where do I live?", sources=["memories"])
+    assert "Leeds" in hits[0].text
 
     assert counts(bring(stranger, file)) == (0, 0, 0)
     assert counts(bring(full, exported(stranger))) == (0, 0, 0)
@@ -146,7 +143,9 @@ def test_an_edited_file_cannot_reach_another_vault_or_skip_redaction(full, stran
             for change in ({"kind": "x"}, {"text": 5}, {"stated_at": "0001-01-01"})
         ),
     ]
-    document["sources"].append(document["sources"][0] | {"id": bad, "memory_id": one})
+    document["sources"].append(
+        document["sources"][0] | {"id": bad, "memory_id": one, "message_id": document["messages"][0]["id"]}
+    )
     record = bring(stranger, document)
     assert (counts(record), reasons(record)["invalid"]) == ((0, 0, 2), 3)
     assert remembered(stranger, "superseded") == ["Card [CARD]"] * 2

@@ -12,7 +12,7 @@ from privacy.importing.readers.tables import find_layout, read_table
 from privacy.importing.records import Record, Skip
 from privacy.importing.report import Unreadable
 
-_JSON_START = re.compile(r"""\s*(?:\{\s*["}]|\[\s*[\[{"\]])""")
+_JSON_START = re.compile(r'\s*(?:```\w*\s*)?(?:\{\s*["}]|\[\s*(?:[{"]|\[\s*[\[{"]|\]\s*$))')
 _NOT_TEXT_START = re.compile(r"\s*(?:<!doctype|<html|<\?xml|%PDF-|\{\\rtf)", re.IGNORECASE)
 
 

@@ -65,6 +65,8 @@ def _check(infos: list[zipfile.ZipInfo]) -> None:
     unpacked, packed = sum(info.file_size for info in infos), sum(info.compress_size for info in infos)
     if unpacked > min(limits.MAX_UNPACKED, max(limits.MAX_RECORD, packed * limits.MAX_PACKING_RATIO)):
         raise Unreadable("unpacks_too_large")
+    if any(not 0 <= info.header_offset <= limits.MAX_UPLOAD for info in infos):
+        raise Unreadable("broken_archive")
     if any(info.flag_bits & 1 or info.compress_type not in _METHODS for info in infos):
         raise Unreadable("locked_archive")
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from privacy.importing.readers.conversations import (
     Heading,
@@ -14,6 +13,7 @@ from privacy.importing.readers.conversations import (
     make_turn,
 )
 from privacy.importing.readers.dates import DateReader
+from privacy.importing.readers.entries import keyword
 from privacy.importing.readers.lists import read_prose
 from privacy.importing.records import Listed, Record, Skip, Turn
 
@@ -23,7 +23,7 @@ _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]{0,500}\ue201")
 
 
 def read_chatgpt(chat: Node, place: int, dates: DateReader) -> Iterator[Record]:
-    if chat.get("is_do_not_remember") in (True, "true"):
+    if keyword(chat.get("is_do_not_remember")) in ("true", "1"):
         yield Skip(reason="do_not_remember", place=place)
         return
     nodes = {name: as_object(node) for name, node in as_object(chat["mapping"]).items()}
@@ -32,7 +32,7 @@ def read_chatgpt(chat: Node, place: int, dates: DateReader) -> Iterator[Record]:
     created_at = dates.read_leniently(chat.get("create_time"), place)
     read: list[Turn | str] = ["other_branch" for name in messages.keys() - path if messages[name]]
     for message in filter(None, map(messages.get, path)):
-        if as_object(message.get("content")).get("content_type") == _PROFILE:
+        if _content_type(message) == _PROFILE:
             for record in read_prose(_profile_text(message), place):
                 yield (
                     record.model_copy(update={"stated_at": created_at})
@@ -61,8 +61,8 @@ def _time(node: Node) -> float:
 def _read_message(message: Node, place: int, dates: DateReader) -> Turn | str:
     is_turn = (
         _role(message) in ("user", "assistant")
-        and as_object(message.get("content")).get("content_type") in ("text", "multimodal_text", None)
-        and message.get("recipient") in ("all", None, "")
+        and _content_type(message) in ("text", "multimodal_text", "")
+        and keyword(message.get("recipient")) in ("all", "")
         and message.get("channel") != "analysis"
         and not as_object(message.get("metadata")).get("is_visually_hidden_from_conversation")
     )
@@ -71,8 +71,12 @@ def _read_message(message: Node, place: int, dates: DateReader) -> Turn | str:
     return make_turn(_role(message), _text(message), dates.read_leniently(message.get("create_time"), place))
 
 
-def _role(message: Node) -> Any:
-    return as_object(message.get("author")).get("role")
+def _role(message: Node) -> str:
+    return keyword(as_object(message.get("author")).get("role"))
+
+
+def _content_type(message: Node) -> str:
+    return keyword(as_object(message.get("content")).get("content_type"))
 
 
 def _text(message: Node) -> str:

@@ -13,6 +13,7 @@ from privacy.importing.readers.conversations import (
     make_turn,
 )
 from privacy.importing.readers.dates import DateReader
+from privacy.importing.readers.entries import keyword
 from privacy.importing.readers.lists import read_prose
 from privacy.importing.records import Record, Turn
 
@@ -24,7 +25,7 @@ def read_claude(chat: Node, place: int, dates: DateReader) -> Iterator[Record]:
     branch = _current_branch(chat, messages)
     read: list[Turn | str] = ["other_branch"] * (len(messages) - len(branch))
     for message in branch:
-        role = _ROLES.get(str(message.get("sender")).lower())
+        role = _ROLES.get(keyword(message.get("sender")))
         # `text` repeats the blocks, with the thinking and a notice for each tool call mixed in.
         text = join_text(message.get("content") or message.get("text"))
         said_at = dates.read_leniently(message.get("created_at"), place)

@@ -10,6 +10,7 @@ from memories.redaction import mask, mask_secrets
 from memories.text import clean, one_line, shorten
 from memories.transcript import MAX_BATCH, MAX_CONTENT, MAX_TITLE
 from privacy.importing.readers.dates import DateReader
+from privacy.importing.readers.entries import keyword
 from privacy.importing.records import Chat, Record, Skip, Turn
 
 Node = Mapping[str, Any]
@@ -38,7 +39,7 @@ def join_text(parts: Any) -> str:
     if isinstance(parts, str):
         return parts
     texts = [
-        part.get("text") if isinstance(part, dict) and part.get("type") == "text" else part
+        part.get("text") if isinstance(part, dict) and keyword(part.get("type")) == "text" else part
         for part in as_list(parts)
     ]
     return "\n\n".join(text for text in texts if isinstance(text, str) and text.strip())
@@ -77,8 +78,8 @@ def read_plain_chat(chat: Node, place: int, dates: DateReader) -> Iterator[Recor
     read = list[Turn | str]()
     for message in map(as_object, chat["messages"]):
         said_at = dates.read_leniently(message.get("created_at"), place)
-        if message.get("role") in ("user", "assistant"):
-            read.append(make_turn(message["role"], join_text(message.get("content")), said_at))
+        if (role := keyword(message.get("role"))) in ("user", "assistant"):
+            read.append(make_turn(role, join_text(message.get("content")), said_at))
         else:
             read.append("not_a_turn")
     created_at = dates.read_leniently(chat.get("created_at"), place)

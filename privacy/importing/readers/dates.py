@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,6 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(?:\d{4}|\d\d)(?!\d)")
 _CHINESE = re.compile(r"(\d{4}) ?年 ?(\d{1,2}) ?月 ?(\d{1,2}) ?[日号]?")
 _CHINESE_HALF_DAY = re.compile(r"(上午|下午) ?([\d:]+)")
-_ZONE_NAME = re.compile(r"\b(?!UTC|GMT|SAT|OCT|SEPT)[A-Z]{2,3}T\b")
 _BLANKS = ("", "-", "null", "none", "nan", "nat", "n/a", "na", "#n/a")
 _EXCEL_DAY_ZERO = datetime(1899, 12, 30)  # noqa: DTZ001
 
@@ -59,14 +58,14 @@ class DateReader:
         except ValueError:
             text = _CHINESE.sub(r"\1-\2-\3 ", text)
         text = _CHINESE_HALF_DAY.sub(lambda found: found[2] + (" AM" if found[1] == "上午" else " PM"), text)
-        if _ZONE_NAME.search(text):
-            raise ValueError  # CST is Chicago and Shanghai
         # dateutil reads GMT+8 as POSIX does, eight hours behind.
         text = re.sub(r"(?:GMT|UTC)(?=[+-])| \([^()]*\)$", "", text)
         day_first = self._is_day_first(text, place)
         # Whatever the text leaves out is filled in from the default, so two defaults show a gap.
         defaults = (datetime(2001, 1, 1), datetime(2002, 3, 1))  # noqa: DTZ001
-        one, other = (parser.parse(text, default=default, dayfirst=day_first) for default in defaults)
+        one, other = (
+            parser.parse(text, default=default, dayfirst=day_first, tzinfos=_zone) for default in defaults
+        )
         if one != other:
             raise ValueError
         return one
@@ -86,6 +85,12 @@ class DateReader:
     def _orders(self) -> set[str]:
         matches = filter(None, (_DAY_AND_MONTH.match(str(value).strip()) for value in self.all_dates()))
         return {"day" if int(m[1]) > 12 else "month" for m in matches if max(int(m[1]), int(m[3])) > 12}
+
+
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    if name and offset is None:
+        raise ValueError  # CST is both Chicago and Shanghai
+    return None if offset is None else timezone(timedelta(seconds=offset))
 
 
 def _from_number(number: float) -> datetime:

@@ -11,9 +11,10 @@ from privacy.importing.readers.encodings import TextFile
 from privacy.importing.readers.entries import field_for, read_entry
 from privacy.importing.readers.json_stream import walk_json
 from privacy.importing.readers.own import find_own_vault, read_own
-from privacy.importing.records import Record, Skip
+from privacy.importing.records import Listed, Record, Skip
 
 _WRAPPERS = ("conversations", "results", "memories", "data", "items")
+_MAX_PROFILE = 1000
 
 
 def read_json(file: TextFile) -> Iterator[Record]:
@@ -21,13 +22,32 @@ def read_json(file: TextFile) -> Iterator[Record]:
         yield from read_own(file, vault)
         return
     dates = DateReader(lambda: _all_dates(file))
-    place, was_wrapped = 0, False
+    profile = dict[str, Listed]()
+    for place, element in enumerate(_elements(file), 1):
+        for record in _read_element(element, place, dates):
+            # ChatGPT repeats the profile in every conversation. Each sentence is kept once, as last seen.
+            if (
+                isinstance(record, Listed)
+                and isinstance(element, dict)
+                and "mapping" in element
+                and len(profile) < _MAX_PROFILE
+            ):
+                profile[record.text] = max(profile.get(record.text, record), record, key=_when)
+            else:
+                yield record
+    yield from profile.values()
+
+
+def _when(listed: Listed) -> float:
+    return listed.stated_at.timestamp() if listed.stated_at else 0
+
+
+def _elements(file: TextFile) -> Iterator[Any]:
+    was_wrapped = False
     for name, value in walk_json(file, _WRAPPERS):
         # After a wrapper's list comes the rest of the wrapper, which is no record.
         if name or not (was_wrapped or value == {}):
-            for element in _unwrap(value):
-                place += 1
-                yield from _read_element(element, place, dates)
+            yield from _unwrap(value)
         was_wrapped = bool(name)
 
 
@@ -55,7 +75,6 @@ def _read_element(element: Any, place: int, dates: DateReader) -> Iterator[Recor
 
 
 def _all_dates(file: TextFile) -> Iterator[Any]:
-    for _, value in walk_json(file, _WRAPPERS):
-        for element in _unwrap(value):
-            if isinstance(element, dict):
-                yield from (each for name, each in element.items() if field_for(name).endswith("_at"))
+    for element in _elements(file):
+        if isinstance(element, dict):
+            yield from (each for name, each in element.items() if field_for(name).endswith("_at"))

@@ -22,6 +22,9 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+# The marks of files joined end to end, DOS's end-of-file sign, and a terminal's colours.
+_NOISE = re.compile(r"[\ufeff\x00\x1a]|\x1b\[[\d;]{0,20}m")
+_WHOLLY_FENCED = re.compile(r"\s*+```(?:(?!```).)*+(?:```\s*)?", re.DOTALL)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _WESTERN = re.compile(r"[À-ÖØ-öø-ÿŒœŠšŽž‘’“”–—…•€£¥°©®™«»¿¡·×±²³µ§½¼¾ºª\xa0]")
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-z][À-Þ]|[A-Za-z][‡ˆ‰Š‹ŒŽŸšœž][a-z]{0,1}\b")
@@ -47,12 +50,13 @@ class TextFile:
             return text.read(_SAMPLE)
 
     def lines(self) -> Iterator[str]:
+        # A chat assistant hands a list or a table over inside a code fence.
+        is_fenced = _WHOLLY_FENCED.fullmatch(self.head()) is not None
         with self.open() as text:
             for number, line in enumerate(iter(lambda: text.readline(limits.MAX_LINE), ""), 1):
                 if len(line) == limits.MAX_LINE:
                     raise Unreadable("line_too_long", number)
-                # Files joined end to end keep their marks, and DOS tools end a file with Ctrl-Z.
-                yield line.lstrip("\ufeff").replace("\x1a", "").replace("\0", "")
+                yield "\n" if is_fenced and line.startswith("```") else _NOISE.sub("", line)
 
 
 def detect_encoding(open_bytes: Callable[[], IO[bytes]]) -> str:

@@ -39,6 +39,11 @@ def field_for(name: str) -> str:
     return _look_up(name)[0]
 
 
+def keyword(value: Any) -> str:
+    """A fixed word, such as a role, without the case, width, spaces or full stop that typing adds."""
+    return fold(str(value or "")[:80]).strip(" .。\t")
+
+
 def read_entry(entry: Mapping[str, Any], place: int, dates: DateReader, space: str = "") -> Listed | Skip:
     fields = _pick_fields(entry)
     if not isinstance(fields.get("text", ""), str | int | float):
@@ -48,13 +53,13 @@ def read_entry(entry: Mapping[str, Any], place: int, dates: DateReader, space: s
         return Skip(reason="empty" if "text" in map(field_for, entry) else "unknown", place=place)
     if len(text) > MAX_TEXT:
         return Skip(reason="too_long", place=place)
-    if _word(fields, "status").lower() in ("superseded", "deleted"):
+    if keyword(fields.get("status")) in ("superseded", "deleted"):
         return Skip(reason="history", place=place)
     try:
         times = [dates.read(fields.get(name), place) for name in ("stated_at", "occurred_at", "expires_at")]
     except BadDate:
         return Skip(reason="bad_date", place=place)
-    person, kind = _word(fields, "person"), _word(fields, "kind").lower()
+    person, kind = _word(fields, "person"), keyword(fields.get("kind"))
     return Listed(
         place=place,
         text=text,
@@ -63,7 +68,7 @@ def read_entry(entry: Mapping[str, Any], place: int, dates: DateReader, space: s
         expires_at=times[2],
         kind=_KINDS.get(kind.removesuffix("s"), ""),
         key=_word(fields, "key"),
-        pinned=_word(fields, "pinned").lower() in _TRUE,
+        pinned=keyword(fields.get("pinned")) in _TRUE,
         metadata=_read_metadata(fields),
         space=space,
         person=person,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from decimal import Decimal
 from typing import IO, Any
 
-import ijson
+import ijson  # type: ignore[import-untyped]
 
 from privacy.importing import limits
 from privacy.importing.readers.encodings import TextFile

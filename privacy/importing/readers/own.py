@@ -5,6 +5,7 @@ from uuid import UUID
 
 from privacy.exporting.archive import FORMAT, SECTIONS, VERSION
 from privacy.importing.readers.encodings import TextFile
+from privacy.importing.readers.entries import keyword
 from privacy.importing.readers.json_stream import read_header, walk_json
 from privacy.importing.records import Record, Row, Skip
 from privacy.importing.report import Unreadable
@@ -17,7 +18,7 @@ ORDER = (*SECTIONS.values(), LINKS)
 def find_own_vault(file: TextFile) -> str | None:
     """The id of the exported vault, if the file is our export."""
     header = read_header(file, ("format", "version", "vault"), (*SECTIONS.values(), "results", "data"))
-    if header.get("format") != FORMAT:
+    if keyword(header.get("format")) != FORMAT:
         return None
     if header.get("version") not in (VERSION, str(VERSION)):
         raise Unreadable("version")

@@ -31,7 +31,7 @@ def find_layout(head: str, *, is_named_table: bool) -> Layout | None:
         for separator in _SEPARATORS
         if is_named_table or not re.match(r"\s*(?:[#*+>-]|\d+[.)])", line)
     ]
-    best = max(layouts, key=_known_headings, default=None)
+    best = max(layouts, key=lambda each: (_known_headings(each), sum(map(bool, each.headings))), default=None)
     if best and _known_headings(best) >= (1 if is_named_table else 2):
         return best
     if is_named_table:
@@ -76,7 +76,8 @@ def _rows(file: TextFile, layout: Layout) -> Iterator[tuple[int, dict[str, str] 
 
 def _is_data(cells: list[str], layout: Layout) -> bool:
     """False for an empty row, a repeated header and the rule under a Markdown table's header."""
-    return cells != layout.headings and any(cell.strip("-:= ") for cell in cells)
+    filled = [cell for cell in cells if cell.strip("-:=` ")]
+    return bool(filled) and cells != layout.headings and [field_for(cell) for cell in filled] != ["text"]
 
 
 def _unguard(cell: str) -> str:
@@ -89,4 +90,6 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _known_headings(layout: Layout) -> int:
     fields = set(map(field_for, layout.headings)) - {""}
-    return len(fields) if "text" in fields else 0
+    # A row of data may hold a word such as "fact", but a header holds no date.
+    is_header = "text" in fields and not any(re.match(r"\d+[-/.年]\d", cell) for cell in layout.headings)
+    return len(fields) if is_header else 0
