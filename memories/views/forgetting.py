@@ -1,0 +1,126 @@
+"""Every partial erasure has the same two steps: GET shows what it would touch, POST does it."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_http_methods, require_safe
+
+from memories.access import Access, find
+from memories.forgetting import Target, erase, preview
+from memories.models import Memory, Receipt
+from memories.recall.graph import find_entity
+from memories.views.browsing import next_url
+from memories.views.common import go_to, owner_view, toast
+from memories.views.listing import MAX_CHOSEN, chosen_memories
+
+_LISTED = 20
+_TABLES = {
+    "memory": _("Memories"),
+    "source": _("Quotes"),
+    "message": _("Messages"),
+    "conversation": _("Conversations"),
+    "space": _("Spaces"),
+    "journalnote": _("Journal notes"),
+    "item": _("Items kept by apps"),
+    "conflict": _("Conflicts"),
+    "mention": _("Mentions of names"),
+    "passage": _("Search index entries"),
+    "recall": _("Records of use"),
+}
+two_steps = require_http_methods(["GET", "HEAD", "POST"])
+
+
+@two_steps
+@owner_view
+def forget_memory(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
+    memory = find(access.memories(), id)
+    return _confirm(request, access, memory, "memory", reverse("memory", args=[id]))
+
+
+@two_steps
+@owner_view
+def forget_many(request: HttpRequest, access: Access) -> HttpResponse:
+    memories = chosen_memories(access, request.GET.getlist("id"))
+    return _confirm(request, access, memories, "memories", reverse("memories"))
+
+
+@two_steps
+@owner_view
+def delete_message(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
+    message = find(access.messages(), id)
+    return _confirm(
+        request, access, message, "message", reverse("conversation", args=[message.conversation_id])
+    )
+
+
+@two_steps
+@owner_view
+def delete_conversation(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
+    conversation = find(access.conversations(), id)
+    return _confirm(request, access, conversation, "conversation", reverse("conversation", args=[id]))
+
+
+@two_steps
+@owner_view
+def forget_entity(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
+    return _confirm(request, access, find_entity(access, id), "entity", reverse("entity", args=[id]))
+
+
+@two_steps
+@owner_view
+def delete_space(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
+    return _confirm(request, access, find(access.spaces(), id), "space", reverse("space", args=[id]))
+
+
+@require_safe
+@owner_view
+def show_receipt(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
+    receipt = find(access.receipts(), id)
+    return render(request, "memories/erased.html", {"receipt": receipt, "counts": _counts(receipt)})
+
+
+def _confirm(request: HttpRequest, access: Access, target: Target, kind: str, origin: str) -> HttpResponse:
+    back = next_url(request)
+    if request.method == "POST":
+        receipt = erase(access, target, delete_messages="delete_messages" in request.POST)
+        # The erased record's own page is no place to return to.
+        if back and str(getattr(target, "id", None)) not in back.partition("?")[0].partition("#")[0]:
+            toast(request, _summarise(receipt))
+            return go_to(request, back)
+        return go_to(request, reverse("erased", args=[receipt.id]))
+    plan = preview(access, target)
+    with_similar = [memory.id for memory in (*plan.memories, *plan.similar)]
+    can_widen = kind in ("memory", "memories") and len(with_similar) <= MAX_CHOSEN
+    context = {
+        "kind": kind,
+        "target": target,
+        "plan": plan,
+        "memories": sorted(plan.memories, key=lambda each: each.status != Memory.Status.ACTIVE)[:_LISTED],
+        "sealed": plan.sealed[:_LISTED],
+        "similar": plan.similar[:_LISTED],
+        "listed": _LISTED,
+        "deleted": plan.deleted.count(),
+        "widen": can_widen and reverse("memories_forget", query={"id": with_similar, "next": back}),
+        "next": back,
+        "cancel": back or origin,
+        "section": {"message": "chat", "conversation": "chat"}.get(kind),
+    }
+    return render(request, "memories/forget.html", context)
+
+
+def _counts(receipt: Receipt) -> list[tuple[str, int]]:
+    names = [name for name in _TABLES | receipt.removed if receipt.removed.get(name)]
+    return [(str(_TABLES.get(name, name)), receipt.removed[name]) for name in names]
+
+
+def _summarise(receipt: Receipt) -> str:
+    return gettext("%(what)s. Removed: %(counts)s. Messages sealed: %(sealed)d. Left behind: %(left)d.") % {
+        "what": receipt.get_kind_display(),
+        "counts": " · ".join(f"{label} {count}" for label, count in _counts(receipt)),
+        "sealed": receipt.sealed,
+        "left": receipt.remaining,
+    }

@@ -1,0 +1,107 @@
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_http_methods, require_safe
+
+from memories import spaces
+from memories.access import Access, find
+from memories.errors import Clash, Invalid
+from memories.models import App, Space
+from memories.recall.sections import Section
+from memories.views.browsing import turn_to_page
+from memories.views.common import go_to, owner_view, toast
+from memories.views.forms import Form
+
+
+class SpaceForm(Form):
+    name = forms.CharField(label=_("Name"), max_length=spaces.MAX_NAME)
+    instructions = forms.CharField(
+        label=_("Instructions"),
+        help_text=_("Sent to the chat model at the start of every conversation in this space."),
+        max_length=spaces.MAX_INSTRUCTIONS,
+        required=False,
+        widget=forms.Textarea({"rows": 5}),
+    )
+    sections = forms.MultipleChoiceField(
+        label=_("What the assistant is shown"),
+        choices=Section.choices,
+        initial=Section.values,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    recall_limit = forms.IntegerField(
+        label=_("Memories to recall"),
+        help_text=_("The most that one question brings up, besides the profile."),
+        initial=5,
+        min_value=1,
+        max_value=spaces.MAX_RECALL,
+    )
+    window_turns = forms.IntegerField(
+        label=_("Recent turns to keep"),
+        help_text=_("Sent word for word when a conversation grows long. Older turns are summarised."),
+        initial=10,
+        min_value=1,
+        max_value=spaces.MAX_WINDOW,
+    )
+
+    def __init__(self, data: Any, space: Space | None) -> None:
+        super().__init__(data, label_suffix="")
+        if space:
+            self.initial = {name: getattr(space, name) for name in self.fields if name != "sections"}
+            self.initial["sections"] = [name for name in Section.values if name not in space.sections_off]
+            if space.is_default:
+                del self.fields["name"]
+
+    def settings(self) -> spaces.SpaceSettings:
+        values = self.cleaned_data
+        return {
+            "name": values.get("name", Space.DEFAULT),
+            "instructions": values["instructions"].replace("\r\n", "\n"),
+            "sections_off": [name for name in Section.values if name not in values["sections"]],
+            "recall_limit": values["recall_limit"],
+            "window_turns": values["window_turns"],
+        }
+
+
+@require_safe
+@owner_view
+def list_spaces(request: HttpRequest, access: Access) -> HttpResponse:
+    ordered = access.spaces().order_by("created_at", "id")
+    page = turn_to_page(request, lambda start, stop: list(ordered[start:stop]), 24)
+    memories, conversations = (
+        dict(records.values_list("space").annotate(count=Count("*")))
+        for records in (access.own_memories().active(), access.conversations())
+    )
+    apps = set(App.objects.filter(owner=access.vault.owner_id).values_list("name", flat=True))
+    cards = [
+        (space, memories.get(space.id, 0), conversations.get(space.id, 0), space.name in apps)
+        for space in page.rows
+    ]
+    return render(request, "memories/spaces.html", {"page": page, "cards": cards})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@owner_view
+def edit_space(request: HttpRequest, access: Access, id: UUID | None = None) -> HttpResponse:
+    space = find(access.spaces(), id) if id else None
+    form = SpaceForm(request.POST if request.method == "POST" else None, space)
+    context = {"form": form, "space": space, "label": space and space.label}
+    if form.is_valid():
+        try:
+            if space:
+                spaces.change_space(access, space, **form.settings())
+            else:
+                spaces.create_space(access, **form.settings())
+        except (Clash, Invalid) as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            toast(request, gettext("Saved.") if space else gettext("The space is ready to chat in."))
+            return go_to(request, reverse("spaces"))
+    return render(request, "memories/space.html", context, status=422 if form.errors else 200)
