@@ -1,6 +1,5 @@
 """Reading a JSON request for a door that has a protocol of its own. A refusal names fields, never values."""
 
-import json
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -9,6 +8,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from pydantic import BaseModel, ValidationError
 
+from memories.api.parsing import StrictParser
 from memories.errors import Invalid, Refusal, TooLarge
 from memories.text import clean
 
@@ -17,12 +17,10 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 def read_json(request: HttpRequest) -> dict[str, Any]:
     try:
-        body = json.loads(request.body)
+        body = StrictParser().parse_body(request)
     except RequestDataTooBig:
         megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
         raise TooLarge(gettext("The request is larger than %d MB.") % megabytes) from None
-    except (ValueError, RecursionError):
-        body = None
     if not isinstance(body, dict):
         raise Refusal(gettext("The request's body must be a JSON object."))
     return body

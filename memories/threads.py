@@ -1,6 +1,7 @@
 """Conversations that an app knows by a name of its own, such as a session's or a thread's id."""
 
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -23,11 +24,11 @@ def conversations_named(access: Access, name: str) -> QuerySet[Conversation]:
     return access.conversations().filter(named)
 
 
-def open_named(access: Access, name: str, title: str = "") -> Conversation:
-    """The conversation of that name, made on first use."""
+def open_named(access: Access, name: str, **details: Any) -> Conversation:
+    """The conversation of that name, made on first use with `start_conversation`'s details."""
     with locked(access.vault):
         found = conversations_named(access, name).first()
-        return found or start_conversation(access, title, external_id=_external_id(access, name))
+        return found or start_conversation(access, external_id=_external_id(access, name), **details)
 
 
 def keyed_digest(access: Access, text: str) -> str:

@@ -5,7 +5,7 @@ from uuid import UUID
 from ninja import Query
 from pydantic import Field
 
-from memories import transcript
+from memories import threads, transcript
 from memories.access import find
 from memories.api.calls import Call
 from memories.api.forgetting import Preview, forget, show_preview
@@ -18,6 +18,12 @@ from memories.transcript import MAX_BATCH, MAX_TITLE
 
 routes = Routes("Conversations")
 
+Thread = Annotated[
+    str,
+    Field(min_length=1, max_length=threads.MAX_NAME, description="Your own name for one conversation."),
+    Filled,
+]
+
 
 class NewConversation(Input):
     model_config = example(title="Trip planning")
@@ -25,6 +31,11 @@ class NewConversation(Input):
     title: str = Field("", max_length=MAX_TITLE, description="Left out, the first message gives one.")
     temporary: bool = Field(False, description="Recalls nothing, is not learned from, and goes after a day.")
     created_at: datetime | None = None
+    thread: Thread | None = None
+
+
+class Listing(Paging):
+    thread: Thread | None = None
 
 
 class Renaming(Input):
@@ -74,14 +85,20 @@ class NoteOut(Output):
 
 @routes.route("POST /conversations", WRITE)
 def start_conversation(request: Call, body: NewConversation | None = None) -> SavedConversation:
-    body = body or NewConversation()
-    return _saved(request, transcript.start_conversation(request.caller.access, **body.given()), body.title)
+    """With a `thread` that is known already, it returns that conversation."""
+    body, access = body or NewConversation(), request.caller.access
+    details = {name: value for name, value in body.given().items() if name != "thread"}
+    if body.thread:
+        return _saved(request, threads.open_named(access, body.thread, **details), body.title)
+    return _saved(request, transcript.start_conversation(access, **details), body.title)
 
 
 @routes.route("GET /conversations", READ)
-def list_conversations(request: Call, paging: Query[Paging]) -> Page[ConversationOut]:
+def list_conversations(request: Call, asked: Query[Listing]) -> Page[ConversationOut]:
     """Newest first."""
-    return page(request.caller.access.conversations(), paging, each(ConversationOut))
+    access = request.caller.access
+    listed = threads.conversations_named(access, asked.thread) if asked.thread else access.conversations()
+    return page(listed, asked, each(ConversationOut))
 
 
 @routes.route("GET /conversations/{id}", READ)

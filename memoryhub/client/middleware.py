@@ -43,9 +43,11 @@ class MemoryHubMiddleware(AgentMiddleware[AgentState[Any], Any]):
 
     def _with_memory(self, request: ModelRequest[Any]) -> ModelRequest[Any]:
         asked = [message.text for message in request.messages if isinstance(message, HumanMessage)]
+        if not (query := next((text for text in reversed(asked) if text.strip()), "")):
+            return request
         conversation = self.hub.find_conversation(thread) if (thread := _thread()) else None
         context = self.hub.context(
-            asked[-1] if asked else "",
+            query,
             conversation_id=conversation["id"] if conversation else None,
             max_tokens=self.max_tokens,
         )
