@@ -47,8 +47,11 @@ def _split_sentence(text: str, offset: int, end: int, stop: str) -> Iterator[Cla
         words = sentence[left:right][:MAX_CLAUSE]
         language = language_of(words)
         link = sentence[spans[number - 1][1] : left] if number else ""
+        # A question mark belongs to the last clause, unless that gives a reason: "..., since I'm vegan?"
         marked = number == len(spans) - 1 and not language["reason"].search(link)
-        asks = language["question"].match(words) or language["question_end"].search(words + stop * marked)
+        asks = language["question"].match(words) or language["question_end"].search(
+            words + (stop if marked else "")
+        )
         supposes = supposes or bool(language["supposes"].match(words))
         yield Clause(offset + left, offset + right, language, number > 0, bool(asks), supposes)
 

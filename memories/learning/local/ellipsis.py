@@ -24,9 +24,8 @@ class Antecedents:
         if self.introduced and clause.continues and language["lacks_copula"].match(head):
             return language.speaker + language.joiner + language.sources["copula"] + words
         if self.person and (pronoun := language["pronoun"].match(head)):
-            return (
-                self.person + language.sources["possessive"] * bool(pronoun["owns"]) + words[pronoun.end() :]
-            )
+            possessive = language.sources["possessive"] if pronoun["owns"] else ""
+            return self.person + possessive + words[pronoun.end() :]
         if self.object and (bare := language["lacks_object"].match(head)):
             kept = words[: bare.end("keep")]
             # 我爱吃 and 吃鱼 share their verb.

@@ -42,7 +42,7 @@ def describe(text: str, said_at: datetime) -> Statement:
     clause = clauses[0]
     if clause.asks or clause.supposes:
         return Statement(text)
-    words = Antecedents().complete(text[clause.start : clause.end], clause)
+    words = text[clause.start : clause.end]
     reading = read_clause(supply_speaker(words, language), language) or Reading("")
     statement = place_in_time(_build(text, "", reading), language, said_at)
     return replace(statement, expires_at=None, confidence=Statement.confidence)

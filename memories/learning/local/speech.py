@@ -21,7 +21,7 @@ def own_words(text: str) -> str:
     own = _QUOTED.sub(_hide, own)
     for language in languages():
         own = language["own_quote"].sub(_hide, own)
-    return own[: _find_end(own)].ljust(len(text))
+    return own[: _find_end(own.rstrip())].ljust(len(text))
 
 
 def _find_end(own: str) -> int:
