@@ -27,7 +27,7 @@ SECRET_KEY = home.secret_key()
 _database: dict[str, Any] = dict(dj_database_url.parse(home.database_url(), conn_health_checks=True))
 _database.setdefault("OPTIONS", {})["pool"] = {
     "min_size": 1,
-    "max_size": env.number("DATABASE_POOL", 16, least=2),
+    "max_size": env.number("DATABASE_POOL", 12, least=2),
     "timeout": 30,
 }
 DATABASES = {"default": _database}

@@ -1,0 +1,23 @@
+FROM python:3.12-slim AS build
+RUN pip install --no-cache-dir uv
+ENV UV_PROJECT_ENVIRONMENT=/opt/memoryhub UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
+WORKDIR /src
+# The dependencies first, so that a change to the code does not install them again.
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-default-groups --no-install-project
+COPY . .
+RUN uv sync --frozen --no-default-groups --no-editable
+
+FROM python:3.12-slim
+RUN useradd --uid 10001 --create-home memoryhub \
+    && install -d -o memoryhub -m 700 /data /uploads /cache
+COPY --from=build /opt/memoryhub /opt/memoryhub
+ENV PATH=/opt/memoryhub/bin:$PATH \
+    MEMORYHUB_HOME=/data \
+    MEMORYHUB_UPLOAD_DIR=/uploads \
+    MEMORYHUB_CACHE=/cache
+USER memoryhub
+WORKDIR /data
+EXPOSE 8000
+ENTRYPOINT ["memoryhub"]
+CMD ["web", "--host", "0.0.0.0"]
