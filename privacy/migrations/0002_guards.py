@@ -21,5 +21,14 @@ class Migration(migrations.Migration):
         migrations.RunSQL(
             "ALTER TABLE privacy_throttle SET UNLOGGED", "ALTER TABLE privacy_throttle SET LOGGED"
         ),
+        migrations.RunSQL(
+            [
+                # A search reads every vector of a vault, so none may be moved out of its row.
+                "ALTER TABLE memories_passage SET (toast_tuple_target = 8160)",
+                # Statistics from when one vault filled the table would make a search read every vault.
+                "ALTER TABLE memories_passage ALTER vault_id SET STATISTICS 0",
+            ],
+            migrations.RunSQL.noop,
+        ),
         migrations.RunPython(hide_from_statistics, migrations.RunPython.noop),
     ]
