@@ -22,7 +22,7 @@ def new_access() -> Access:
 
 def store_conversations(access: Access, conversations: Sequence[Sequence[Turn]]) -> dict[UUID, Place]:
     """Says where each stored message came from. Runs no background work."""
-    places = {}
+    places: dict[UUID, Place] = {}
     for number, turns in enumerate(conversations):
         conversation = start_conversation(access, created_at=turns[0].said_at)
         new = [NewMessage(turn.role, turn.content, turn.name, turn.said_at) for turn in turns]

@@ -19,7 +19,9 @@ from memories.recall.search import search
 
 OURS = "MemoryHub"
 # Recency bears on memories alone, and these sets ask for messages.
-VARIANTS = {OURS: {}} | {f"without {name}": {name: 0.0} for name in WEIGHTS if name != "recency"}
+VARIANTS = {OURS: dict[str, float]()} | {
+    f"without {name}": {name: 0.0} for name in WEIGHTS if name != "recency"
+}
 # The peers embed long replies whole, which would take them longer than all the rest of this run.
 WITHOUT_PEERS = {"LongMemEval-S"}
 

@@ -44,7 +44,7 @@ def run(data: Path) -> None:
         small = _fill(small_talks)
     rows = _against_peers(small, small_talks, queries)
     with cached_vectors():
-        large, of_memories = _fill(_take(conversations, LARGE)), _fill_with_memories(conversations)
+        large, of_memories = _fill(_take(conversations, LARGE)), fill_with_memories(conversations)
     times = _time({"ours": lambda query: search(of_memories, query), "embed": embed_query}, queries)
     rows.append(
         _row("Search of 1,000 memories, against embedding the query", times["ours"], times["embed"], "≤ 2")
@@ -120,7 +120,7 @@ def _fill(conversations: Conversations) -> Access:
     return access
 
 
-def _fill_with_memories(conversations: Conversations) -> Access:
+def fill_with_memories(conversations: Conversations) -> Access:
     access = new_access()
     for turn in (turn for turns in conversations for turn in turns if len(turn.content) < MAX_TEXT):
         add_memory(access, turn.content)

@@ -8,10 +8,7 @@ from memories.models.vaults import Space, Vault
 
 
 class Passage(models.Model):
-    """Belongs to exactly one of a memory, a message, a journal note and an item.
-
-    The columns that every search reads come first, since Postgres walks a row from its start.
-    """
+    """Belongs to exactly one of a memory, a message, a journal note and an item."""
 
     vault = models.ForeignKey(Vault, models.CASCADE, related_name="+")
     space = models.ForeignKey(Space, models.CASCADE, related_name="+")

@@ -30,11 +30,11 @@ def _connect(url: str, model: str, key: str, dimensions: int | None, timeout: fl
     from langchain_openai import OpenAIEmbeddings
 
     return OpenAIEmbeddings(
-        base_url=url,
+        openai_api_base=url,
         model=model,
-        api_key=SecretStr(key or "none"),  # With no key, OPENAI_API_KEY would be sent to this URL.
+        openai_api_key=SecretStr(key or "none"),  # With no key, OPENAI_API_KEY would be sent to this URL.
         dimensions=dimensions,
-        timeout=timeout,
+        request_timeout=timeout,
         max_retries=0,  # The job runner is the one layer that retries.
         check_embedding_ctx_length=False,  # Else it downloads a tiktoken file and sends token arrays.
     )

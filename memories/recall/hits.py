@@ -47,7 +47,8 @@ def load_hits(ranking: Ranking, records: Sequence[int], relevant: np.ndarray) ->
     for record, (ids, before, after) in excerpts.items():
         if all(passage in found for passage in ids):
             text = before + "".join(found[passage][2] for passage in ids) + after
-            hits.append(_make_hit(ranking, record, *found[ids[0]][:2], text, bool(relevant[record])))
+            record_id, said_at, _ = found[ids[0]]
+            hits.append(_make_hit(ranking, record, record_id, said_at, text, bool(relevant[record])))
     return hits
 
 

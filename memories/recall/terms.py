@@ -5,7 +5,7 @@ import threading
 import unicodedata
 from itertools import pairwise
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 from memories.recall.vocabulary import BASE_FORMS, CHINESE_STOP_CHARACTERS, STOP_WORDS
 
