@@ -14,7 +14,8 @@ from django.utils.translation import gettext
 from memories.access import Access, Permission
 from memories.errors import Forbidden, Invalid, Refusal
 from memories.models import App, Space
-from memories.spaces import checked_name
+from memories.spaces import MAX_NAME, checked_name
+from memories.text import checked
 from memories.vaults import app_access
 from privacy.models import Key
 from privacy.throttle import throttle
@@ -87,6 +88,8 @@ def key_access(key: Key, end_user: str | None, space: str | None) -> Access:
         raise Forbidden(
             gettext("A personal key acts for its owner in its own space. Leave out X-End-User and X-Space.")
         )
+    if space:
+        checked(space, "X-Space", MAX_NAME)
     return app_access(key.app, key.permissions, end_user, space)
 
 
