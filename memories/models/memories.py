@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -89,6 +91,11 @@ class Memory(VaultRecord):
                 name="team_scope_has_a_team",
             )
         ]
+
+    @property
+    def kept_until(self) -> datetime | None:
+        """Its last moment, so that an expiry at midnight is shown as the day before."""
+        return self.expires_at and self.expires_at - timedelta(seconds=1)
 
 
 class Source(VaultRecord):

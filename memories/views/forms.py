@@ -72,9 +72,7 @@ class MemoryForm(Form):
         self.access = access
         self.offer("audience", audience_choices(access))
         if memory:
-            last_day = (
-                memory.expires_at and access.local_time(memory.expires_at - timedelta(seconds=1)).date()
-            )
+            last_day = memory.kept_until and access.local_time(memory.kept_until).date()
             audience = str(memory.team_id or memory.scope)
             self.initial = {
                 "text": memory.text,

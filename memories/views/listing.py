@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import transaction
-from django.db.models import Case, Q, When
+from django.db.models import Case, Func, IntegerField, Q, UUIDField, Value, When
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
@@ -140,7 +141,9 @@ def _matching(
     among = Filters(ids=memories.order_by().values("id"), superseded=True) if narrowed else Filters()
     hits = search(access, query, limit=_BY_MEANING, sources=["memories"], filters=among)
     meant, holding = [hit.id for hit in hits if hit.relevant], Q(text__icontains=query)
-    rank = Case(*(When(id=each, then=place) for place, each in enumerate(meant)), default=len(meant))
+    rank = Func(
+        Value(meant, ArrayField(UUIDField())), "id", function="array_position", output_field=IntegerField()
+    )
     found = memories.filter(holding | Q(id__in=meant))
     ordered = found.order_by(Case(When(holding, then=0), default=1), rank, "-stated_at", "id")
     return ordered, [hit.id for hit in hits[:_NEAREST]]

@@ -5,7 +5,8 @@ const root = document.getElementById("graph");
 const choice = document.getElementById("graph-choice");
 const panel = document.getElementById("graph-panel");
 const explored = new Set();
-const PADDING = 28;
+const PADDING = 20;
+const AREA_A_NODE = 135 * 135;
 const LARGEST_FIT = 1.25;
 
 const graph = cytoscape({
@@ -34,18 +35,18 @@ function paint() {
   };
   const size = (node) => 16 + 5 * Math.log2(node.data("mentions"));
   graph.style([
-    { selector: "node", style: { ...label, "width": size, "height": size, "color": text, "background-color": text, "font-size": 14, "text-valign": "bottom", "text-margin-y": 4 } },
+    { selector: "node", style: { ...label, "width": size, "height": size, "color": text, "background-color": text, "font-size": 15, "text-valign": "bottom", "text-margin-y": 4 } },
     ...kinds,
-    { selector: "edge", style: { ...label, "width": 1.2, "color": muted, "font-size": 11, "line-color": muted, "line-opacity": 0.55, "curve-style": "bezier", "target-arrow-shape": "triangle", "target-arrow-color": muted, "text-rotation": "autorotate" } },
+    { selector: "edge", style: { ...label, "width": 1.2, "color": muted, "font-size": 12, "line-color": muted, "line-opacity": 0.55, "curve-style": "bezier", "target-arrow-shape": "triangle", "target-arrow-color": muted, "text-rotation": "autorotate" } },
     { selector: ".chosen", style: { "outline-width": 4, "outline-color": line, "outline-offset": 2, "font-weight": "bold" } },
     { selector: ".faded", style: { "opacity": 0.3 } },
   ]);
 }
 
-function fit() {
-  graph.fit(PADDING);
+function fit(elements = graph.elements()) {
+  graph.fit(elements, PADDING);
   if (graph.zoom() > LARGEST_FIT) graph.zoom(LARGEST_FIT);
-  graph.center();
+  graph.center(elements);
 }
 
 async function fetchGraph(url) {
@@ -77,10 +78,23 @@ async function load(url, near) {
 }
 
 function arrange(afresh) {
-  const options = { animate: false, fit: false, nodeDimensionsIncludeLabels: true };
-  if (afresh) graph.layout({ name: "circle", ...options }).run();
-  graph.layout({ name: "cose", idealEdgeLength: 70, nodeRepulsion: 9000, componentSpacing: 50, ...options }).run();
+  if (afresh) graph.layout({ name: "circle", fit: false }).run();
+  graph.layout({ name: "cose", animate: false, fit: false, idealEdgeLength: 70, componentSpacing: 70 }).run();
+  spread();
   fit();
+}
+
+// The layout knows nothing of the window's shape. Turned and stretched to it, the labels can stay large.
+function spread() {
+  const nodes = graph.nodes();
+  const extent = () => nodes.boundingBox({ includeLabels: false });
+  if (extent().w > extent().h !== graph.width() > graph.height()) {
+    nodes.positions((node) => ({ x: node.position("y"), y: node.position("x") }));
+  }
+  const { w, h } = extent();
+  const scale = Math.sqrt((nodes.length * AREA_A_NODE) / (graph.width() * graph.height()));
+  const [across, down] = [(scale * graph.width()) / w, (scale * graph.height()) / h];
+  nodes.positions((node) => ({ x: node.position("x") * across, y: node.position("y") * down }));
 }
 
 function listChoices() {
@@ -101,6 +115,7 @@ async function choose(id) {
   if (node.empty()) return;
   node.addClass("chosen");
   graph.elements().not(node.closedNeighborhood()).addClass("faded");
+  fit(node.closedNeighborhood());
   Object.assign(panel.querySelector("h2 a"), { textContent: node.data("label"), href: node.data("url") });
   panel.querySelector("ul").replaceChildren(...node.connectedEdges().map(describe));
 }
@@ -114,7 +129,7 @@ function describe(edge) {
 
 graph.on("tap", ({ target }) => choose(target === graph ? "" : (target.isEdge() ? target.source() : target).id()));
 choice.addEventListener("change", () => choose(choice.value));
-on("click", "[data-fit]", fit);
+on("click", "[data-fit]", () => fit());
 on("click", "[data-zoom]", (button) => {
   const renderedPosition = { x: graph.width() / 2, y: graph.height() / 2 };
   graph.zoom({ level: graph.zoom() * button.dataset.zoom, renderedPosition });
