@@ -6,7 +6,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_safe
 
 from memories.access import Access, find
@@ -16,21 +15,9 @@ from memories.recall.graph import find_entity
 from memories.views.browsing import next_url
 from memories.views.common import go_to, owner_view, toast
 from memories.views.listing import MAX_CHOSEN, chosen_memories
+from memories.views.receipts import removed_counts
 
 _LISTED = 20
-_TABLES = {
-    "memory": _("Memories"),
-    "source": _("Quotes"),
-    "message": _("Messages"),
-    "conversation": _("Conversations"),
-    "space": _("Spaces"),
-    "journalnote": _("Journal notes"),
-    "item": _("Items kept by apps"),
-    "conflict": _("Conflicts"),
-    "mention": _("Mentions of names"),
-    "passage": _("Search index entries"),
-    "recall": _("Records of use"),
-}
 two_steps = require_http_methods(["GET", "HEAD", "POST"])
 
 
@@ -80,7 +67,7 @@ def delete_space(request: HttpRequest, access: Access, id: UUID) -> HttpResponse
 @owner_view
 def show_receipt(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     receipt = find(access.receipts(), id)
-    return render(request, "memories/erased.html", {"receipt": receipt, "counts": _counts(receipt)})
+    return render(request, "memories/erased.html", {"receipt": receipt, "counts": removed_counts(receipt)})
 
 
 def _confirm(request: HttpRequest, access: Access, target: Target, kind: str, origin: str) -> HttpResponse:
@@ -112,15 +99,10 @@ def _confirm(request: HttpRequest, access: Access, target: Target, kind: str, or
     return render(request, "memories/forget.html", context)
 
 
-def _counts(receipt: Receipt) -> list[tuple[str, int]]:
-    names = [name for name in _TABLES | receipt.removed if receipt.removed.get(name)]
-    return [(str(_TABLES.get(name, name)), receipt.removed[name]) for name in names]
-
-
 def _summarise(receipt: Receipt) -> str:
     return gettext("%(what)s. Removed: %(counts)s. Messages sealed: %(sealed)d. Left behind: %(left)d.") % {
         "what": receipt.get_kind_display(),
-        "counts": " · ".join(f"{label} {count}" for label, count in _counts(receipt)),
+        "counts": " · ".join(f"{label} {count}" for label, count in removed_counts(receipt)),
         "sealed": receipt.sealed,
         "left": receipt.remaining,
     }

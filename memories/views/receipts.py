@@ -1,0 +1,28 @@
+from django.utils.translation import gettext_lazy as _
+
+from memories.models import Receipt
+
+TABLES = {
+    "memory": _("Memories"),
+    "source": _("Quotes"),
+    "message": _("Messages"),
+    "conversation": _("Conversations"),
+    "space": _("Spaces"),
+    "journalnote": _("Journal notes"),
+    "item": _("Items kept by apps"),
+    "conflict": _("Conflicts"),
+    "mention": _("Mentions of names"),
+    "passage": _("Search index entries"),
+    "recall": _("Records of use"),
+    "import": _("Imports"),
+    "replay": _("Answers kept for apps' retries"),
+    "grant": _("Staff grants"),
+    "audit": _("Audit runs"),
+    "tally": _("Daily counts"),
+    "job": _("Pending jobs"),
+}
+
+
+def removed_counts(receipt: Receipt) -> list[tuple[str, int]]:
+    names = [name for name in TABLES | receipt.removed if receipt.removed.get(name)]
+    return [(str(TABLES.get(name, name)), receipt.removed[name]) for name in names]
