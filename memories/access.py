@@ -54,6 +54,8 @@ class Access:
     all_spaces: bool = False
     app: App | None = None
     staff: User | None = None
+    # What staff do under a grant is logged against it, so that the person sees its reason.
+    grant_id: UUID | None = None
 
     def require(self, permission: Permission) -> None:
         if permission not in self.permissions:

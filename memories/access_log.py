@@ -24,6 +24,12 @@ ACTIONS = {
     "grant_ended": _("Gave up access"),
     "reset_link": _("Issued a password-reset link"),
     "invitation": _("Issued an invitation"),
+    "link_withdrawn": _("Withdrew a link"),
+    "made_member": _("Took away staff rights"),
+    "made_staff": _("Set the role to staff"),
+    "made_administrator": _("Set the role to administrator"),
+    "content_allowed": _("Gave the permission to ask for grants"),
+    "content_denied": _("Took away the permission to ask for grants"),
     "audit": _("Started a contradiction audit"),
     "rescan": _("Started a redaction rescan"),
     "retry": _("Retried failed work"),
@@ -34,7 +40,7 @@ _ROUTINE = ("read", "write")
 
 def log_access(access: Access, action: str, subject: UUID | None = None) -> None:
     if access.staff:
-        log_staff(access.staff, action, access.vault.holder, subject)
+        log_staff(access.staff, action, access.vault.holder, access.grant_id or subject)
         return
     entry = {
         "holder": access.vault.holder,
