@@ -7,11 +7,14 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from memories.access import Access
-from privacy.exporting.files import export_vault
+from privacy.exporting.files import ExportFile, export_vault
 
 
 def download(request: HttpRequest, access: Access, format: str) -> StreamingHttpResponse:
-    file = export_vault(access, format)
+    return stream_file(request, export_vault(access, format))
+
+
+def stream_file(request: HttpRequest, file: ExportFile) -> StreamingHttpResponse:
     # Django buffers the whole of a generator whose kind does not match the server's.
     body = _pull(file.chunks) if isinstance(request, ASGIRequest) else file.chunks
     response = StreamingHttpResponse(body, content_type=file.content_type)

@@ -20,10 +20,10 @@ FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r\n]")
 
 
 def write_csv(access: Access) -> Iterator[str]:
-    yield "\ufeff" + _row(COLUMNS)
+    yield "\ufeff" + csv_row(COLUMNS)
     for memory in walk(access.own_memories().select_related("space").prefetch_related("sources")):
         cells = _cells(access, memory)
-        yield _row(cells[column] if column in cells else getattr(memory, column) for column in COLUMNS)
+        yield csv_row(cells[column] if column in cells else getattr(memory, column) for column in COLUMNS)
 
 
 def _cells(access: Access, memory: Memory) -> dict[str, str]:
@@ -37,7 +37,7 @@ def _cells(access: Access, memory: Memory) -> dict[str, str]:
     }
 
 
-def _row(values: Iterable[object]) -> str:
+def csv_row(values: Iterable[object]) -> str:
     line = io.StringIO()
     # All quoted: where Excel splits on semicolons, a bare ";=1+1" would start a cell of its own.
     csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(_cell, values))
