@@ -22,10 +22,11 @@ from privacy.doors import header_access, presented_key, refusal_headers
 View = Callable[..., HttpResponseBase]
 
 _DESCRIPTION = """
-Send `Authorization: Bearer KEY`. A **personal key** acts for one account, in its app's space. A **service key**
-names one of its end users in `X-End-User` with each request.
+Send `Authorization: Bearer KEY`. A **personal key** acts for one account, in its app's space.
+A **service key** names one of its end users in `X-End-User` with each request.
 
-Lists are `{items, next}`: pass `next` back as `cursor`. Errors are `{detail}`. Writes honour `Idempotency-Key`.
+Lists are `{items, next}`: pass `next` back as `cursor`. Errors are `{detail}`.
+Writes honour `Idempotency-Key`.
 """
 # Swagger UI draws its icons with data: URLs.
 _DOCS_POLICY = (

@@ -1,10 +1,9 @@
-"""What every request body shares. A field's limit is checked here too, so that the refusal gives its place."""
+"""What every request body shares. Limits are checked here too, so that a refusal names the field's place."""
 
 from typing import Annotated, Any, ClassVar
 
 from django.utils.translation import gettext
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
-from pydantic_core import PydanticCustomError
 
 from memories.text import clean, clean_json
 from memories.transcript import MAX_CONTENT
@@ -37,7 +36,7 @@ def example(**body: Any) -> ConfigDict:
 
 def _filled(text: str) -> str:
     if not text.strip():
-        raise PydanticCustomError("blank", gettext("The text is empty"))  # type: ignore[arg-type,unused-ignore]
+        raise ValueError(gettext("The text is empty"))
     return text
 
 

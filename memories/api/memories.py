@@ -141,7 +141,7 @@ def change_memory(request: Call, id: UUID, body: MemoryChange | None = None) -> 
 
 @routes.route("DELETE /memories/{id}", WRITE, log=False)
 def forget_memory(request: Call, id: UUID, delete_messages: bool = False) -> ReceiptOut:
-    """Its earlier versions go too. Messages that give it away are sealed, or with `delete_messages` deleted."""
+    """With its earlier versions. Messages that give it away are sealed; `delete_messages` deletes them."""
     access = request.caller.access
     return forget(access, find(access.memories(), id), delete_messages)
 

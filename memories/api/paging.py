@@ -1,4 +1,4 @@
-"""Lists. A cursor holds the last item's place and id, so a page neither repeats nor skips when others change."""
+"""Lists. A cursor holds the last item's place and id, so no page repeats or skips when rows come and go."""
 
 import base64
 import struct
@@ -34,7 +34,7 @@ class Page(BaseModel, Generic[Out]):
 def page(
     rows: QuerySet[M], paging: Paging, show: Callable[[list[M]], Sequence[Out]], order: str = "-created_at"
 ) -> Page[Out]:
-    """`order` names a time or a number. `show` gets the whole page, so that it can load what it needs at once."""
+    """`order` names a time or a number. `show` gets the whole page, to load what it needs at once."""
     field, descending = order.lstrip("-"), order.startswith("-")
     if paging.cursor:
         number, last = read_cursor(paging.cursor)

@@ -1,4 +1,4 @@
-"""Declaring a route. Each names its permissions, so none is open by oversight, and every write can be replayed."""
+"""Declaring a route. Its permissions also decide how it is logged, and whether it can be replayed."""
 
 from collections.abc import Callable, Sequence
 from functools import wraps

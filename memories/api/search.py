@@ -140,8 +140,8 @@ def get_context(request: Call, body: ContextRequest) -> ContextOut:
 def _filters(access: Access, body: Search) -> searching.Filters:
     given = {name: value for name, value in body.given().items() if name in Narrowing.model_fields}
     given |= body.filters.given() if body.filters else {}
-    times = {name: _time(access, given.get(name), name) for name in ("since", "until")}
-    return searching.Filters(**(given | times))
+    given |= {name: _time(access, given.get(name), name) for name in ("since", "until")}
+    return searching.Filters(**given)
 
 
 def _time(access: Access, moment: datetime | None, field: str) -> datetime | None:

@@ -23,6 +23,14 @@ Role = Literal["user", "assistant", "system", "tool"]
 Progress = Literal["pending", "done", "failed"]
 
 MASKED = "The types of secret or contact detail that were replaced by a placeholder."
+_WITHHELD: dict[str, Any] = {
+    "text": "",
+    "key": None,
+    "subject": "",
+    "relation": "",
+    "object": "",
+    "metadata": {},
+}
 
 
 class Output(BaseModel):
@@ -105,13 +113,12 @@ def show_memories(access: Access, memories: Sequence[Memory]) -> list[MemoryOut]
     own_spaces = Space.objects.filter(vault=access.vault, id__in={memory.space_id for memory in memories})
     names = dict(own_spaces.values_list("id", "name"))
     sources = _load_sources(memory.id for memory in memories if readable and access.sees_sources(memory))
-    withheld = {} if readable else dict(text="", key=None, subject="", relation="", object="", metadata={})  # noqa: C408
     return [
         MemoryOut.model_validate(
             vars(memory)
             | {"key": memory.key or None, "sources": sources[memory.id], "space": names.get(memory.space_id)}
             | ({} if memory.space_id in names else {"space_id": None})
-            | withheld
+            | ({} if readable else _WITHHELD)
         )
         for memory in memories
     ]

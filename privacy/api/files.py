@@ -52,7 +52,10 @@ def export(
 
 @routes.route("POST /imports", WRITE, log=False)
 def start_import(request: Call, file: File[UploadedFile], person: Form[str] = "") -> ImportOut:
-    """Lands in the caller's space, unless it is our own export. `person` picks one user of a file with several."""
+    """Lands in the caller's space, unless it is our own export.
+
+    `person` picks one user id from a file that holds the memories of several people.
+    """
     return _show(importing.start_import(request.caller.access, file, person))
 
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import cache
 from urllib.parse import quote
 
 import httpx
@@ -10,6 +11,10 @@ from django.test import Client
 from tests.helpers import work
 
 ALL = ("read", "write", "export", "erase")
+
+
+# Making either takes longer than most requests do.
+django_client, socket_client = cache(Client), cache(httpx.Client)
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,8 @@ class Api:
         headers = self.headers | ({"Idempotency-Key": once} if once else {}) | (headers or {})
         if self.url:
             url = f"{self.url}/api/v1{path}"
-            return httpx.request(method, url, content=data, headers=headers, timeout=60)
-        return Client().generic(method, f"/api/v1{path}", data, "application/json", headers=headers)
+            return socket_client().request(method, url, content=data, headers=headers, timeout=60)
+        return django_client().generic(method, f"/api/v1{path}", data, "application/json", headers=headers)
 
     def __call__(self, line, body=None, **options):
         response = self.send(line, body, **options)
@@ -54,7 +59,7 @@ class Api:
         files = {"file": (name, data)}
         form = httpx.Request("POST", "http://testserver", files=files)
         headers = self.headers | ({"Idempotency-Key": once} if once else {})
-        return Client().generic(
+        return django_client().generic(
             "POST", "/api/v1/imports", form.read(), form.headers["Content-Type"], headers=headers
         )
 
@@ -79,3 +84,12 @@ class Api:
         self("POST /flush")
         work()
         return said
+
+    def new_replies(self):
+        """The path for replies in a new conversation."""
+        return f"/conversations/{self('POST /conversations')['id']}/replies"
+
+
+def events_in(response):
+    blocks = (block.splitlines() for block in response.text.strip().split("\n\n"))
+    return [(name.removeprefix("event: "), json.loads(data.removeprefix("data: "))) for name, data in blocks]

@@ -18,3 +18,8 @@ def api(service_key):
 @pytest.fixture
 def personal(user):
     return Api(create_key("Notes", user, ALL)[1])
+
+
+@pytest.fixture
+def live(server, api):
+    return api.but(url=server)

@@ -6,25 +6,8 @@ import pytest
 
 from tests.helpers import work
 
-MEMORY = set(
-    [
-        "id",
-        "text",
-        "kind",
-        "origin",
-        "key",
-        "status",
-        "scope",
-        "space",
-        "confidence",
-        "pinned",
-        "stated_at",
-        "occurred_at",
-        "expires_at",
-        "metadata",
-        "sources",
-    ]
-)
+MEMORY = {"id", "text", "kind", "origin", "key", "status", "scope", "space", "confidence", "pinned"}
+MEMORY |= {"stated_at", "occurred_at", "expires_at", "metadata", "sources"}
 HIT = {"type", "id", "text", "score", "created_at"}
 
 
