@@ -35,6 +35,11 @@ class Learned:
 
 
 def load_learned(access: Access, conversation_id: UUID, messages: Sequence[Message]) -> dict[UUID, Learned]:
+    # Read first: a job that ended between this and the memories would leave neither to be seen.
+    owed = Q(kind__in=[Job.Kind.LEARN, Job.Kind.RELEARN], subject=conversation_id) | Q(
+        kind=Job.Kind.RECONCILE
+    )
+    jobs = {job.kind: job for job in Job.objects.filter(owed, vault=access.vault)}
     learned = {message.id: Learned() for message in messages}
     said_at = {message.id: message.created_at for message in messages}
     memories = list(
@@ -49,10 +54,6 @@ def load_learned(access: Access, conversation_id: UUID, messages: Sequence[Messa
         is_repeat = memory.created_at < said_at[memory.message_id]
         lesson = Lesson(memory, is_repeat, [] if is_repeat else replaced[memory.id], disputed[memory.id])
         learned[memory.message_id].lessons.append(lesson)
-    owed = Q(kind__in=[Job.Kind.LEARN, Job.Kind.RELEARN], subject=conversation_id) | Q(
-        kind=Job.Kind.RECONCILE
-    )
-    jobs = {job.kind: job for job in Job.objects.filter(owed, vault=access.vault)}
     for message in messages:
         _note_progress(learned[message.id], message, jobs)
     return learned
@@ -80,7 +81,7 @@ def _note_progress(learned: Learned, message: Message, jobs: dict[str, Job]) -> 
         job = jobs.get(Job.Kind.LEARN)
     elif message.learning == Message.Learning.SET_ASIDE:
         job = jobs.get(Job.Kind.RELEARN)
-    elif any(lesson.memory.to_audit for lesson in learned.lessons):
+    if job is None and any(lesson.memory.to_audit for lesson in learned.lessons):
         job = jobs.get(Job.Kind.RECONCILE)
     if job is None:
         return

@@ -163,7 +163,12 @@ box.addEventListener("keydown", (event) => {
 });
 
 on("click", "#stop", () => running?.abort());
-on("click", "[data-retry]", (button) => running || exchange(button.dataset.retry));
+on("click", "[data-retry]", async (button) => {
+  if (running) return;
+  const replaced = button.closest(".assistant") ?? button;
+  replaced.hidden = true;
+  if (!(await exchange(button.dataset.retry))) replaced.hidden = false;
+});
 on("click", "[data-reload]", () => location.reload());
 on("click", "[data-copy-code]", (button) => copy(button.closest(".code-block").querySelector("code").textContent));
 on("click", "[data-suggest]", (button) => {
