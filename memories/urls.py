@@ -24,7 +24,6 @@ urlpatterns = [
     path("memories/add/", memory.add, name="memory_add"),
     path("memories/change/", listing.change_many, name="memories_change"),
     path("memories/forget/", forgetting.forget_many, name="memories_forget"),
-    path("memories/erased/<uuid:id>/", forgetting.show_receipt, name="erased"),
     path("memories/<uuid:id>/", memory.show_memory, name="memory"),
     path("memories/<uuid:id>/edit/", memory.edit, name="memory_edit"),
     path("memories/<uuid:id>/pin/", memory.pin, name="memory_pin"),

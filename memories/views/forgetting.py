@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
 from memories.access import Access, find
 from memories.forgetting import Target, erase, preview
@@ -63,13 +63,6 @@ def delete_space(request: HttpRequest, access: Access, id: UUID) -> HttpResponse
     return _confirm(request, access, find(access.spaces(), id), "space", reverse("space", args=[id]))
 
 
-@require_safe
-@owner_view
-def show_receipt(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
-    receipt = find(access.receipts(), id)
-    return render(request, "memories/erased.html", {"receipt": receipt, "counts": removed_counts(receipt)})
-
-
 def _confirm(request: HttpRequest, access: Access, target: Target, kind: str, origin: str) -> HttpResponse:
     back = next_url(request)
     if request.method == "POST":
@@ -78,7 +71,7 @@ def _confirm(request: HttpRequest, access: Access, target: Target, kind: str, or
         if back and str(getattr(target, "id", None)) not in back.partition("?")[0].partition("#")[0]:
             toast(request, _summarise(receipt))
             return go_to(request, back)
-        return go_to(request, reverse("erased", args=[receipt.id]))
+        return go_to(request, reverse("receipt", args=[receipt.id]))
     plan = preview(access, target)
     with_similar = [memory.id for memory in (*plan.memories, *plan.similar)]
     can_widen = kind in ("memory", "memories") and len(with_similar) <= MAX_CHOSEN
