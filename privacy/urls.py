@@ -1,3 +1,20 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from privacy.views import apps, controls, erasing, files, log
+
+urlpatterns = [
+    path("", controls.show_controls, name="privacy"),
+    path("pause/", controls.pause, name="privacy_pause"),
+    path("redaction/", controls.set_redaction, name="privacy_redaction"),
+    path("retention/", controls.set_retention, name="privacy_retention"),
+    path("files/", files.show_files, name="privacy_files"),
+    path("export/", files.export, name="export"),
+    path("apps/", apps.list_apps, name="privacy_apps"),
+    path("keys/<uuid:id>/revoke/", apps.revoke, name="key_revoke"),
+    path("log/", log.show_log, name="privacy_log"),
+    path("receipts/", erasing.list_receipts, name="receipts"),
+    path("receipts/<uuid:id>/", erasing.show_receipt, name="receipt"),
+    path("wipe/", erasing.wipe_vault, name="wipe"),
+    path("close/", erasing.close, name="close_account"),
+    path("closed/<uuid:id>/", erasing.show_closure, name="closed"),
+]

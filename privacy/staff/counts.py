@@ -1,0 +1,30 @@
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, QuerySet
+
+from memories.models import Conflict, Conversation, Item, Job, JournalNote, Memory, Message, Space, Vault
+from memories.views.receipts import TABLES
+from privacy.registry import table_name
+
+
+def count_contents(vault: Vault) -> list[tuple[str, int]]:
+    models = (Memory, Conversation, Message, JournalNote, Space, Item)
+    return [(str(TABLES[table_name(model)]), model.objects.filter(vault=vault).count()) for model in models]
+
+
+def count_by_vault(vault_ids: Collection[UUID]) -> dict[UUID, Counter[str]]:
+    """One query for each kind of record, however many vaults there are."""
+    kinds: dict[str, QuerySet[Any]] = {
+        "memories": Memory.objects.all().active(),
+        "conversations": Conversation.objects.all(),
+        "conflicts": Conflict.objects.filter(status=Conflict.Status.OPEN),
+        "failures": Job.objects.filter(failed=True),
+    }
+    counts = defaultdict[UUID, Counter[str]](Counter)
+    for name, rows in kinds.items():
+        for vault_id, count in rows.filter(vault__in=vault_ids).values_list("vault").annotate(Count("id")):
+            counts[vault_id][name] = count
+    return counts

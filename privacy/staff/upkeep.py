@@ -1,0 +1,51 @@
+"""What staff can do to a vault without seeing into it. Each act is logged against its holder."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from memories import jobs
+from memories.access import Access, Permission
+from memories.access_log import log_access, log_staff
+from memories.errors import Fenced
+from memories.learning.audit import start_audit
+from memories.models import Job, Receipt, Vault
+from memories.redaction.rescan import start_rescan
+from memories.vaults import vault_access
+from privacy.wipe import wipe
+
+_STARTS: dict[str, Callable[[Access], object]] = {"audit": start_audit, "rescan": start_rescan}
+
+
+def start_work(staff: User, action: str, vaults: QuerySet[Vault]) -> int:
+    """`action` is `audit` or `rescan`. Returns in how many vaults it was started."""
+    started = 0
+    for vault in list(vaults.filter(erased_at=None)):
+        # A vault that is wiped meanwhile needs neither.
+        with suppress(Fenced), transaction.atomic():
+            access = _blind_access(staff, vault, Permission.WRITE)
+            _STARTS[action](access)
+            log_access(access, action)
+            started += 1
+    return started
+
+
+def retry_jobs(staff: User, failed: QuerySet[Job]) -> int:
+    holders = dict(failed.values_list("id", "vault__holder"))
+    for holder in set(holders.values()):
+        log_staff(staff, "retry", holder)
+    jobs.start_now(Job.objects.filter(id__in=holders))
+    return len(holders)
+
+
+def wipe_on_request(staff: User, vault: Vault) -> Receipt:
+    """An end user's id goes too, as when their service erases them."""
+    return wipe(_blind_access(staff, vault, Permission.ERASE), start_afresh=vault.owner_id is not None)
+
+
+def _blind_access(staff: User, vault: Vault, permission: Permission) -> Access:
+    return replace(vault_access(vault), permissions=frozenset({permission}), staff=staff)

@@ -1,0 +1,32 @@
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.views.decorators.http import require_GET, require_safe
+
+from memories.access_log import ACTIONS
+from privacy.exporting.response import stream_file
+from privacy.staff.audit_log import export_entries
+from privacy.staff.forms import LogFilter
+from privacy.staff.holders import name_holders
+from privacy.staff.views.common import staff_view
+from privacy.views.common import page_of, render_form
+
+
+@require_safe
+@staff_view
+def show_log(request: HttpRequest, staff: User) -> HttpResponse:
+    form = LogFilter(request.GET)
+    if not form.is_valid():
+        return render_form(request, "staff/log.html", form)
+    page = page_of(request, form.entries().order_by("-created_at", "id"))
+    people = name_holders(entry.holder for entry in page)
+    lines = [(entry, ACTIONS.get(entry.action, entry.action), people[entry.holder]) for entry in page]
+    return render_form(request, "staff/log.html", form, page=page, lines=lines)
+
+
+@require_GET
+@staff_view
+def export_log(request: HttpRequest, staff: User) -> HttpResponseBase:
+    form = LogFilter(request.GET)
+    if not form.is_valid():
+        return render_form(request, "staff/log.html", form)
+    return stream_file(request, export_entries(staff, form.entries()))

@@ -1,0 +1,56 @@
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.views.decorators.http import require_POST, require_safe
+
+from memories.access import find
+from memories.forgetting import erase
+from memories.views.common import go_to
+from privacy.models import Grant
+from privacy.staff import grants
+from privacy.staff.forms import GrantForm
+from privacy.staff.holders import find_vault, name_holder
+from privacy.staff.views.common import done, staff_view
+from privacy.views.common import page_of, posted, render_form, shows_a_form
+
+
+@shows_a_form
+@staff_view
+def ask_for_grant(request: HttpRequest, staff: User, holder: str) -> HttpResponse:
+    grants.require_permission(staff)
+    vault, form = find_vault(holder), GrantForm(posted(request))
+    if form.is_valid():
+        length = timedelta(minutes=form.cleaned_data["minutes"])
+        grant = grants.open_grant(staff, vault, form.cleaned_data["reason"], length)
+        return go_to(request, reverse("staff_read", args=[grant.id]))
+    return render_form(request, "staff/grant.html", form, person=name_holder(vault.holder))
+
+
+@require_safe
+@staff_view
+def read(request: HttpRequest, staff: User, id: UUID) -> HttpResponse:
+    grant, typed = find(Grant.objects.all(), id), request.GET.get("q", "").strip()
+    page = page_of(request, grants.read_memories(grants.granted_access(staff, grant), typed))
+    context = {"grant": grant, "person": name_holder(grant.vault.holder), "page": page, "typed": typed}
+    return render(request, "staff/memories.html", context)
+
+
+@require_POST
+@staff_view
+def forget(request: HttpRequest, staff: User, id: UUID, memory_id: UUID) -> HttpResponse:
+    access = grants.granted_access(staff, find(Grant.objects.all(), id))
+    erase(access, find(access.own_memories(), memory_id))
+    return done(request, gettext("The memory is deleted. Its owner has the receipt."), "staff_read", id)
+
+
+@require_POST
+@staff_view
+def end(request: HttpRequest, staff: User, id: UUID) -> HttpResponse:
+    grant = find(Grant.objects.filter(vault__erased_at=None), id)
+    grants.end_grant(staff, grant)
+    return done(request, gettext("The grant has ended."), "staff_person", grant.vault.holder)

@@ -1,0 +1,50 @@
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from memories.access import find
+from memories.models import Receipt
+from memories.views.common import go_to
+from privacy.staff.counts import count_contents
+from privacy.staff.forms import RequestedWipeForm
+from privacy.staff.holders import find_vault, name_holder, name_holders
+from privacy.staff.upkeep import wipe_on_request
+from privacy.staff.views.common import staff_view
+from privacy.views.common import page_of, posted, render_form, shows_a_form
+from privacy.views.erasing import render_receipt
+
+_SHOWN = {
+    "whole": Receipt.objects.filter(kind__in=[Receipt.Kind.WIPE, Receipt.Kind.CLOSURE]),
+    "unfinished": Receipt.objects.exclude(status=Receipt.Status.DONE, remaining=0),
+}
+
+
+@require_safe
+@staff_view
+def list_erasures(request: HttpRequest, staff: User) -> HttpResponse:
+    show = request.GET.get("show", "")
+    page = page_of(request, _SHOWN.get(show, Receipt.objects.all()).order_by("-created_at"))
+    people = name_holders(receipt.holder for receipt in page)
+    receipts = [(receipt, people[receipt.holder], sum(receipt.removed.values())) for receipt in page]
+    return render(request, "staff/erasures.html", {"page": page, "receipts": receipts, "show": show})
+
+
+@require_safe
+@staff_view
+def show_erasure(request: HttpRequest, staff: User, id: UUID) -> HttpResponse:
+    receipt = find(Receipt.objects.all(), id)
+    return render_receipt(request, "staff/receipt.html", receipt, person=name_holder(receipt.holder))
+
+
+@shows_a_form
+@staff_view
+def wipe_vault(request: HttpRequest, staff: User, holder: str) -> HttpResponse:
+    vault, form = find_vault(holder), RequestedWipeForm(posted(request))
+    if form.is_valid():
+        return go_to(request, reverse("staff_receipt", args=[wipe_on_request(staff, vault).id]))
+    person = name_holder(vault.holder)
+    return render_form(request, "staff/wipe.html", form, person=person, contents=count_contents(vault))

@@ -1,0 +1,39 @@
+from uuid import UUID
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.views.decorators.http import require_POST
+
+from memories.access import Access, find
+from memories.access_log import log_access
+from memories.views.common import go_to, owner_view, toast
+from privacy.keys import create_key, keys_of, revoke_key
+from privacy.views.common import shows_a_form, user_of
+from privacy.views.forms import KeyForm
+from privacy.views.keys import render_keys
+
+
+@shows_a_form
+@owner_view
+def list_apps(request: HttpRequest, access: Access) -> HttpResponse:
+    @transaction.atomic
+    def create(form: KeyForm) -> str:
+        name, permissions = form.cleaned_data["name"], form.cleaned_data["permissions"]
+        key, secret = create_key(name, user_of(request), permissions, form.expires_at())
+        log_access(access, "key_created", key.id)
+        return secret
+
+    return render_keys(request, "privacy/apps.html", user_of(request), create)
+
+
+@require_POST
+@owner_view
+def revoke(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
+    key = find(keys_of(user_of(request)), id)
+    if not key.revoked_at:
+        revoke_key(key)
+        log_access(access, "key_revoked", key.id)
+    toast(request, gettext("The key is revoked."))
+    return go_to(request, reverse("privacy_apps"))

@@ -1,0 +1,120 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from memories.access import Access, Permission
+from memories.errors import Refusal
+from memories.vaults import MAX_DAYS
+from privacy.accounts.attempts import is_own_password
+from privacy.staff.roles import is_last_administrator
+
+PERMISSIONS = {
+    Permission.READ.value: (_("Read"), _("Read: recall memories and read conversations")),
+    Permission.WRITE.value: (_("Write"), _("Write: add, change and forget them")),
+    Permission.EXPORT.value: (_("Export"), _("Export: download all that it can reach")),
+    Permission.ERASE.value: (_("Erase"), _("Erase: wipe the whole vault")),
+}
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Shows a refusal beside what was typed, in place of an error page."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(field, str(refusal))
+
+
+def _days(label: Any, help_text: Any) -> forms.IntegerField:
+    widget = forms.NumberInput({"placeholder": _("For ever")})
+    return forms.IntegerField(
+        label=label, help_text=help_text, required=False, min_value=1, max_value=MAX_DAYS, widget=widget
+    )
+
+
+class RetentionForm(forms.Form):
+    message_days = _days(_("Days to keep messages"), _("Memories learned from them stay, with their quotes."))
+    memory_days = _days(_("Days to keep memories"), _("Counted from when you said it. Pinned ones go too."))
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        label=_("File"),
+        help_text=_(
+            "A MemoryHub, ChatGPT, Claude or mem0 export, zipped or not; or a CSV, Markdown or text list."
+        ),
+    )
+    space = forms.ChoiceField(
+        label=_("Into the space"), required=False, help_text=_("A MemoryHub export brings its own spaces.")
+    )
+    person = forms.CharField(
+        label=_("User id (optional)"),
+        required=False,
+        max_length=255,
+        help_text=_("Only for a file that holds several people's memories."),
+    )
+
+    def __init__(self, access: Access, *args: Any) -> None:
+        super().__init__(*args)
+        self.spaces = {str(space.id): space for space in access.spaces().order_by("created_at")}
+        field: Any = self.fields["space"]
+        field.choices = [(id, space.label) for id, space in self.spaces.items()]
+
+
+class KeyForm(forms.Form):
+    name = forms.CharField(
+        label=_("App name"), max_length=80, widget=forms.TextInput({"autocomplete": "off"})
+    )
+    permissions = forms.MultipleChoiceField(
+        label=_("Permissions"),
+        choices=[(name, explained) for name, (_short, explained) in PERMISSIONS.items()],
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": _("Choose at least one permission.")},
+    )
+    days = forms.TypedChoiceField(
+        label=_("Expires"),
+        choices=[("", _("Never")), (30, _("In 30 days")), (90, _("In 90 days")), (365, _("In a year"))],
+        coerce=int,
+        required=False,
+    )
+
+    def expires_at(self) -> datetime | None:
+        days = self.cleaned_data["days"]
+        return timezone.now() + timedelta(days=days) if days else None
+
+
+class WipeForm(forms.Form):
+    confirm = forms.BooleanField(
+        label=_("I understand that this cannot be undone."),
+        error_messages={"required": _("Tick the box to go on.")},
+    )
+
+
+class CloseForm(forms.Form):
+    last_administrator = forms.BooleanField(
+        label=_("Leave this server with no administrator."),
+        error_messages={"required": _("Tick the box to go on.")},
+    )
+    password = forms.CharField(
+        label=_("Your password"),
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, request: HttpRequest, user: User, *args: Any) -> None:
+        super().__init__(*args)
+        self.request, self.user = request, user
+        if not is_last_administrator(user):
+            del self.fields["last_administrator"]
+
+    def clean_password(self) -> None:
+        if not is_own_password(self.request, self.user, self.cleaned_data["password"]):
+            raise forms.ValidationError(gettext("That is not your current password."))
