@@ -50,7 +50,9 @@ def prepare_turn(access: Access, history: History, name: str) -> Turn:
     place = find_place(access, history, name)
     withheld = find_sealed(access, history, newest_too=history.is_continued or place.question is not None)
     is_forgotten = bool(history.asked) and history.asked[-1] in withheld
-    seen = [text for at, text in enumerate(history.texts) if text and at not in withheld]
+    # Not the newest turn: "Do I keep bees?" holds the very words of the memory that answers it.
+    left_out = {*withheld, *history.asked[-1:]}
+    seen = [text for at, text in enumerate(history.texts) if text and at not in left_out]
     context = _recall(access, history, place, "" if is_forgotten else history.question, seen)
     memory = [turn["content"] for turn in context.messages if turn["role"] == "system"]
     messages = history.forwarded("".join(memory), withheld)

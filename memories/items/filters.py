@@ -14,13 +14,13 @@ from memories.errors import Invalid
 from memories.redaction import JSON
 from memories.text import checked, clean_json
 
-MAX_FILTER = 4000
+MAX_FILTER = 2000
 
 Sql = tuple[str, list[Any]]
 
 _EQUALITIES = {"$eq": "=", "$ne": "<>"}
 _ORDERS = {"$gt": ">", "$gte": ">=", "$lt": "<", "$lte": "<="}
-_NUMBER = r"^-?[0-9]{1,400}(\.[0-9]{1,400})?$"
+_NUMBER = r"^-?[0-9]{1,200}(\.[0-9]{1,200})?$"
 
 
 def matching(wanted: Mapping[str, JSON]) -> RawSQL:
