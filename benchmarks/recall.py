@@ -35,7 +35,7 @@ def run(data: Path) -> None:
             results[name] = defaultdict(list)
             histories = list(read(data))
             for history in histories:
-                _measure_ours(history, results[name])
+                measure_ours(history, results[name])
                 _measure_peers(history, {} if name in WITHOUT_PEERS else peers, results[name])
             _print_categories(name, histories, results[name][OURS])
     rows = [OURS, *peers, *list(VARIANTS)[1:], *["answer accuracy"] * is_connected()]
@@ -45,7 +45,7 @@ def run(data: Path) -> None:
     )
 
 
-def _measure_ours(history: History, figures: Figures) -> None:
+def measure_ours(history: History, figures: Figures) -> None:
     access = new_access()
     places = store_conversations(access, history.conversations)
     work(access, Job.Kind.INDEX)

@@ -5,6 +5,8 @@ import numpy as np
 from memories.recall.corpus import Corpus
 
 _SATURATION, _LENGTH_BIAS = 1.2, 0.5
+# In average lengths. Uncapped, the one mention of a name in a pasted document would count for nothing.
+_LONGEST = 4
 
 
 class Matches:
@@ -20,7 +22,7 @@ class Matches:
         self.records, self.terms = np.divmod(pairs, self._width)
         self.frequency = np.bincount(self.terms, minlength=len(terms))
         self.rarity = np.log1p((corpus.size - self.frequency + 0.5) / (self.frequency + 0.5))
-        length = corpus.lengths[self.records] / max(corpus.lengths.mean(), 1)
+        length = (corpus.lengths[self.records] / max(corpus.lengths.mean(), 1)).clip(max=_LONGEST)
         damping = _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * length)
         self._strength = self.rarity[self.terms] * counts * (_SATURATION + 1) / (counts + damping)
 

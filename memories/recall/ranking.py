@@ -27,7 +27,7 @@ WEIGHTS = {
     "conversation": 0.7,
     "recency": 0.04,
 }
-_BEST_LENGTH = 40  # In terms.
+_BEST_LENGTH, _LONGEST = 40, 400  # In terms.
 # Below this BM25 score, the best match is not raised to full marks.
 _FAINT = 0.5
 
@@ -108,7 +108,7 @@ class Ranking:
     def _substance(self) -> np.ndarray:
         """What people tell of themselves outranks their greetings, questions and pastes, and the replies."""
         corpus = self.corpus
-        length = -0.75 * abs(np.log1p(corpus.lengths) - np.log1p(_BEST_LENGTH))
+        length = -0.75 * abs(np.log1p(corpus.lengths.clip(max=_LONGEST)) - np.log1p(_BEST_LENGTH))
         telling = 0.4 * corpus.any_row("personal") + 0.3 * corpus.any_row("about_end")
         # The turn that opens an exchange says what it is about.
         opening = (corpus.trait("position") == 1) & (self.bonds == 1)

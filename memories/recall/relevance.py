@@ -8,6 +8,7 @@ import numpy as np
 from django.conf import settings
 
 from memories.recall.packing import Type
+from memories.recall.query import Query
 from memories.recall.ranking import Ranking
 
 _BAR = 0.46
@@ -18,14 +19,13 @@ _BEHIND = 0.25
 _WORDS_CREDIT = 0.3
 # The share of the query's words that suffices: always, and when there is no vector to ask.
 _MOST_WORDS, _SOME_WORDS = 0.6, 0.26
-_FEW_WORDS = 2
 
 
 def judge_relevance(ranking: Ranking) -> np.ndarray:
     query, corpus = ranking.query, ranking.corpus
     topic = query.sizes.sum()
     # "What did I say last Friday?" is about all of that day.
-    relevant: np.ndarray = (ranking.closeness == 1) & (topic <= (_FEW_WORDS if query.is_personal else 0))
+    relevant: np.ndarray = (ranking.closeness == 1) & (topic <= _words_allowed_with_a_date(query))
     if not (topic or query.is_personal):
         return relevant
     share = _share_of_words(ranking)
@@ -38,6 +38,13 @@ def judge_relevance(ranking: Ranking) -> np.ndarray:
     answers = np.roll(direct & corpus.any_row("asks") & (ranking.bonds == 1), 1)
     relevant |= direct | answers
     return relevant
+
+
+def _words_allowed_with_a_date(query: Query) -> int:
+    """A question on today's weather, say, is not about all that was said today."""
+    if query.is_personal:
+        return 2
+    return 1 if query.period and query.period.end <= query.now else 0
 
 
 def _share_of_words(ranking: Ranking) -> np.ndarray:

@@ -21,6 +21,14 @@ def test_a_long_message_is_found_once_by_the_part_that_matches(owner):
         assert len(hit.text) < 1000
 
 
+def test_one_word_in_a_huge_message_outranks_short_ones_that_lack_it(owner, embedder):
+    embedder.status = lambda texts: 503
+    say(owner, "Sales rose in every region. " * 3000 + "The code for the shed is zephyr.")
+    say(owner, *(f"Ticket {number} needs a code review" for number in range(100)))
+    work("index")
+    assert search(owner, "shed code")[0].text.endswith("zephyr.")
+
+
 def test_the_end_of_a_long_reply_is_found_by_keyword_and_owes_no_vector(owner):
     say(owner, "Here are some wines to try with fish. " * 200 + "Last, an Albariño.", role="assistant")
     work("index")

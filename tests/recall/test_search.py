@@ -34,7 +34,9 @@ def test_short_words_come_first_also_with_the_embedder_down(owner, embedder, sta
     assert {word: hit.text for word, hit in firsts.items() if hit.relevant} == texts
 
 
-@pytest.mark.parametrize("query", ["What did I report last Friday?", "我上周五说了什么？"])
+@pytest.mark.parametrize(
+    "query", ["What did I report last Friday?", "我上周五说了什么？", "上周五发生了什么？"]
+)
 def test_a_day_in_the_query_finds_that_days_turns_and_events(owner, query):
     change_settings(owner, time_zone="Asia/Shanghai")
     friday = datetime(2025, 3, 6, 17, tzinfo=UTC)  # One in the morning in Shanghai.
