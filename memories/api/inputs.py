@@ -1,12 +1,19 @@
 """What every request body shares. Limits are checked here too, so that a refusal names the field's place."""
 
+import json
+from contextlib import suppress
 from typing import Annotated, Any, ClassVar
 
 from django.utils.translation import gettext
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from memories.text import clean, clean_json
+from memories.errors import Invalid
+from memories.remembering import MAX_METADATA
+from memories.text import checked, clean, clean_json
 from memories.transcript import MAX_CONTENT
+
+# Far more than any request needs. Past it, pydantic would spend seconds listing each one's fault.
+MAX_FIELDS = 100
 
 
 class Input(BaseModel):
@@ -20,6 +27,8 @@ class Input(BaseModel):
     def _tidy(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        if len(data) > MAX_FIELDS:
+            raise ValueError(gettext("It holds more than %d fields") % MAX_FIELDS)
         return {
             clean(name): clean(value) if isinstance(value, str) else value
             for name, value in data.items()
@@ -40,6 +49,16 @@ def _filled(text: str) -> str:
     return text
 
 
+def _storable(metadata: dict[str, Any]) -> Any:
+    # Size first, because cleaning is slow. What is too deep to measure is refused by the cleaning.
+    with suppress(RecursionError):
+        checked(json.dumps(metadata, ensure_ascii=False), "metadata", MAX_METADATA)
+    try:
+        return clean_json(metadata)
+    except Invalid as refusal:
+        raise ValueError(str(refusal).rstrip(".。")) from None
+
+
 Filled = AfterValidator(_filled)
 Content = Annotated[str, Field(min_length=1, max_length=MAX_CONTENT), Filled]
-Metadata = Annotated[dict[str, Any], AfterValidator(lambda value: clean_json(value))]
+Metadata = Annotated[dict[str, Any], AfterValidator(_storable)]

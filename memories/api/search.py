@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -7,7 +8,7 @@ from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHa
 
 from memories.access import Access, find
 from memories.api.calls import Call
-from memories.api.inputs import Content, Input, Metadata, example
+from memories.api.inputs import MAX_FIELDS, Content, Input, Metadata, example
 from memories.api.paging import MAX_LIMIT
 from memories.api.routing import READ, Routes
 from memories.api.shapes import HitOut, Kind, Output, Scope, show_hits
@@ -50,19 +51,19 @@ class Search(Narrowing):
 
     query: Content
     limit: int = Field(10, ge=1, le=MAX_LIMIT)
-    sources: list[Source] = Field(["memories", "messages", "journal"], max_length=MAX_LIMIT)
+    sources: list[Source] = Field(["memories", "messages", "journal"], max_length=MAX_FIELDS)
     now: datetime | None = Field(None, description='What "yesterday" in the query is counted from.')
     filters: SearchFilters | None = None
     explain: bool = False
 
 
 def _names_or_switches(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validate(value)
-    except ValidationError:
-        # Pydantic's own report would list both forms' faults and quote the switches' names.
-        message = gettext("sections must be a list of names or an object of switches. The names are: %s.")
-        raise Invalid(message % ", ".join(Section.values)) from None
+    # Pydantic's own report would list both forms' faults and quote the switches' names.
+    with suppress(ValidationError):
+        if isinstance(value, list | dict) and len(value) <= MAX_FIELDS:
+            return validate(value)
+    message = gettext("sections must be a list of names or an object of switches. The names are: %s.")
+    raise Invalid(message % ", ".join(Section.values))
 
 
 class ContextRequest(Input):

@@ -9,7 +9,7 @@ from memories import spaces
 from memories.access import Access, find
 from memories.api.calls import Call
 from memories.api.forgetting import Preview, forget, show_preview
-from memories.api.inputs import Filled, Input, example
+from memories.api.inputs import MAX_FIELDS, Filled, Input, example
 from memories.api.paging import Page, Paging, each, page
 from memories.api.routing import ERASE, READ, WRITE, Routes
 from memories.api.shapes import Output, ReceiptOut
@@ -24,7 +24,7 @@ Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME), Filled]
 
 class Tuning(Input):
     instructions: str | None = Field(None, max_length=MAX_INSTRUCTIONS, description="Leads every prompt.")
-    sections_off: list[Section] | None = None
+    sections_off: list[Section] | None = Field(None, max_length=MAX_FIELDS)
     window_turns: int | None = Field(None, ge=1, le=MAX_WINDOW)
     recall_limit: int | None = Field(None, ge=1, le=MAX_RECALL)
 

@@ -9,7 +9,7 @@ from pydantic import Field, computed_field
 
 from memories import jobs, vaults
 from memories.api.calls import Call
-from memories.api.inputs import Input, example
+from memories.api.inputs import MAX_FIELDS, Input, example
 from memories.api.paging import Page, Paging, each, page
 from memories.api.routing import READ, WRITE, Routes
 from memories.api.shapes import Output
@@ -61,7 +61,7 @@ class SettingsChange(Input):
     time_zone: str | None = Field(None, max_length=64)
     paused: bool | None = None
     allowed_types: list[Literal["phone", "email", "address", "plate"]] | None = Field(
-        None, max_length=4, description="Contact details that are not masked."
+        None, max_length=MAX_FIELDS, description="Contact details that are not masked."
     )
     message_days: int | None = Field(None, ge=1, le=MAX_DAYS, description="Null keeps messages for ever.")
     memory_days: int | None = Field(None, ge=1, le=MAX_DAYS, description="Null keeps memories for ever.")
