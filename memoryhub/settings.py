@@ -78,7 +78,7 @@ CORS_ALLOW_HEADERS = [
     "x-end-user",
     "x-space",
 ]
-CORS_EXPOSE_HEADERS = ["retry-after"]
+CORS_EXPOSE_HEADERS = ["idempotent-replayed", "retry-after"]
 
 if PUBLIC_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
