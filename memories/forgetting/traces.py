@@ -2,8 +2,12 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from uuid import UUID
+
+from django.db.models import Q
 
 from memories.learning.statements import USER
 from memories.models import Memory
@@ -25,7 +29,12 @@ _CHINESE_FRAME = re.compile(
 _PLACEHOLDER = re.compile(r"\[[A-Z_]+\]")
 _CHINESE_RUN = re.compile("[\u3400-\u9fff]+")
 # A name, a code or a long word is rare enough to count by itself.
-_TELLING = re.compile(r"(?<=.\s)[A-Z][\w-]{2,}|\b(?=[A-Za-z0-9]*\d)[A-Za-z0-9]{3,}|[A-Za-z]{9,}", re.ASCII)
+_TELLING = re.compile(
+    r"(?<=.\s)[A-Z][\w-]{2,}|\b(?=[A-Za-z0-9]*\d)[A-Za-z0-9]{3,}|[A-Za-z]{9,}\b(?<!ly)(?<!ed)(?<!ing)",
+    re.ASCII,
+)
+# With more words than this to look for, reading every row is quicker than filtering in SQL.
+_MAX_NEEDLES = 60
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,10 @@ class Trace:
     core: frozenset[str]
     telling: frozenset[str]
     whole: frozenset[str]
+
+    def reaches(self, space_id: UUID) -> bool:
+        """A private memory was never seen elsewhere, so forgetting it leaves other spaces alone."""
+        return self.memory.scope != Memory.Scope.PRIVATE or self.memory.space_id == space_id
 
     def touches(self, found: set[str]) -> bool:
         """Enough close to the source, where one word is likely to be about the same thing."""
@@ -84,6 +97,20 @@ def without_traces(quote: str, traces: list[Trace], kept: Memory) -> str:
     return re.sub(
         r"[^\W\u3400-\u9fff]+", lambda word: "…" if found_terms(word[0]) & secret else word[0], quote
     )
+
+
+def sieve(column: str, traces: Sequence[Trace]) -> Q:
+    """A first look in SQL. It passes all text that is not plain ASCII, whose folded form only Python knows."""
+    stems = {term for trace in traces for term in trace.core | trace.telling}
+    if not stems:
+        return Q(pk=None)
+    if len(stems) > _MAX_NEEDLES:
+        return Q(pk__isnull=False)
+    # A stem's ending may differ from its word's: "allergi", "allergy".
+    sieve = Q(**{f"{column}__regex": r"[^\x01-\x7f]"})
+    for stem in stems:
+        sieve |= Q(**{f"{column}__icontains": stem[:-1] if len(stem) > 3 else stem})
+    return sieve
 
 
 def _distinctive(text: str) -> set[str]:
