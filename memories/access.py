@@ -12,7 +12,7 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import User
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -119,8 +119,10 @@ class Access:
         return Conflict.objects.filter(vault=self.vault, older__in=memories, newer__in=memories)
 
     def mentions(self) -> QuerySet[Mention]:
-        in_reach = Q(memory__in=self.own_memories().active()) | Q(message__in=self.messages().on_record())
-        return Mention.objects.filter(in_reach, vault=self.vault)
+        # With EXISTS, a few mentions cost a few look-ups, not a read of every memory and message.
+        memory = self.own_memories().active().filter(id=OuterRef("memory"))
+        message = self.messages().on_record().filter(id=OuterRef("message"))
+        return Mention.objects.filter(Exists(memory) | Exists(message), vault=self.vault)
 
     def receipts(self) -> QuerySet[Receipt]:
         return Receipt.objects.filter(holder=self.vault.holder)

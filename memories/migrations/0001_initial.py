@@ -1015,6 +1015,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="memory",
             index=models.Index(
+                condition=models.Q(("relation", "also called")), fields=["vault"], name="aliases"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
                 condition=models.Q(("expires_at", None), _negated=True),
                 fields=["expires_at"],
                 name="expiring_memories",

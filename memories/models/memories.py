@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memories.learning.statements import MAX_TEXT
+from memories.learning.statements import ALIAS, MAX_TEXT
 from memories.models.conversations import JournalNote, Message
 from memories.models.teams import Team
 from memories.models.vaults import App, Space, VaultRecord
@@ -83,6 +83,7 @@ class Memory(VaultRecord):
             models.Index(fields=["vault", "fingerprint"]),
             models.Index(fields=["vault", "key"], condition=~Q(key=""), name="keyed_memories"),
             models.Index(fields=["vault"], condition=Q(to_audit=True), name="memories_to_audit"),
+            models.Index(fields=["vault"], condition=Q(relation=ALIAS), name="aliases"),
             models.Index(fields=["expires_at"], condition=~Q(expires_at=None), name="expiring_memories"),
         ]
         constraints = [
