@@ -9,7 +9,7 @@ from memories.recall.candidates import RELATED_TURNS
 from memories.recall.prompt import Line, heading_tokens
 from memories.recall.sections import Section
 from memories.recall.tokens import clip
-from memories.text import fingerprint, holds, is_chinese, trim_clause, without_clauses, words
+from memories.text import fingerprint, holds, is_chinese, sentences, trim_clause, without_clauses, words
 
 # Each section first gets up to its share of the room. Then, in the same order, they take what is left.
 SHARES = {
@@ -43,7 +43,10 @@ def select(
     selection, spent = Selection(), Counter[Section]()
     # A memory may differ from its quote by a restored "I".
     restated = [line.text for line in candidates if line.id in quotes and holds(line.text, quotes[line.id])]
-    spoken = written = "\n".join(map(words, [*turns, *restated]))
+    texts = [*turns, *restated]
+    written = "\n".join(map(words, texts))
+    # "Do I keep bees?" holds a memory's words without stating it.
+    spoken = "\n".join(words(_without_questions(text)) for text in texts)
     stated: set[str] = set()
     waiting = [line for section in SHARES for line in candidates if line.section == section]
     for shares in (SHARES, dict.fromkeys(SHARES, 1.0)):
@@ -76,6 +79,10 @@ def select(
         waiting = postponed
     selection.left_out |= {line.id: "budget" for line in waiting}
     return selection
+
+
+def _without_questions(text: str) -> str:
+    return "".join(each for each in sentences(text) if not each.rstrip().endswith(("?", "？", "吗")))
 
 
 def _without_repeats(line: Line, spoken: str, written: str, stated: set[str]) -> Line | None:
