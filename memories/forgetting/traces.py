@@ -12,6 +12,7 @@ from django.db.models import Q
 from memories.learning.statements import USER
 from memories.models import Memory
 from memories.recall.terms import terms
+from memories.recall.vocabulary import BASE_FORMS
 from memories.text import is_chinese, without_clauses
 
 # The frame of a statement, which any number of unrelated statements share.
@@ -27,6 +28,8 @@ _CHINESE_FRAME = re.compile(
     "|[我你他她的了是在有对和也很都就不没叫爱要会请把]"
 )
 _PLACEHOLDER = re.compile(r"\[[A-Z_]+\]")
+# Folding leaves ASCII and common Chinese characters as they are, and these marks as marks.
+_FOLDED = "[^\x01-\x7f\u4e00-\u9fff，。、！？：；“”‘’（）《》…—]"
 _CHINESE_RUN = re.compile("[\u3400-\u9fff]+")
 # A name, a code or a long word is rare enough to count by itself.
 _TELLING = re.compile(
@@ -100,17 +103,21 @@ def without_traces(quote: str, traces: list[Trace], kept: Memory) -> str:
 
 
 def sieve(column: str, traces: Sequence[Trace]) -> Q:
-    """A first look in SQL. It passes all text that is not plain ASCII, whose folded form only Python knows."""
+    """A first look in SQL. It passes all text with a character whose folded form only Python knows."""
     stems = {term for trace in traces for term in trace.core | trace.telling}
     if not stems:
         return Q(pk=None)
     if len(stems) > _MAX_NEEDLES:
         return Q(pk__isnull=False)
     # A stem's ending may differ from its word's: "allergi", "allergy".
-    sieve = Q(**{f"{column}__regex": r"[^\x01-\x7f]"})
-    for stem in stems:
-        sieve |= Q(**{f"{column}__icontains": stem[:-1] if len(stem) > 3 else stem})
-    return sieve
+    needles = {stem[:-1] if len(stem) > 3 else stem for stem in stems}
+    needles |= {form for form in BASE_FORMS if stems.intersection(terms(form))}
+    return Q(**{f"{column}__regex": "|".join([_FOLDED, *map(_in_any_case, sorted(needles))])})
+
+
+def _in_any_case(needle: str) -> str:
+    # Spelled out, since ignoring case would make Postgres expand the whole range of Chinese characters.
+    return "".join(f"[{each}{each.upper()}]" if "a" <= each <= "z" else re.escape(each) for each in needle)
 
 
 def _distinctive(text: str) -> set[str]:

@@ -5,7 +5,7 @@ from memories.models import Message, Receipt
 from memories.remembering import add_memory
 from memories.spaces import open_space
 from tests.dashboard.pages import read, toasts, url
-from tests.helpers import remembered, tell
+from tests.helpers import remembered, say, tell
 
 
 @pytest.fixture
@@ -71,3 +71,19 @@ def test_similar_memories_can_be_included(me, owner, stamps):
 
 def test_the_default_space_stays(me, owner):
     assert me.post(url("space_delete", owner.space)).status_code == 422
+
+
+@pytest.mark.parametrize(
+    ("secret", "later"),
+    [
+        ("I collect stamps", "顺便说一下，ＳＴＡＭＰＳ 很贵"),
+        ("I collect stamps", "顺便说一下，Stamps 很贵"),
+        ("我喜欢集邮", "集邮的册子，放在哪里好？"),
+        ("I use C++", "Is c++ hard?"),
+    ],
+)
+def test_the_preview_finds_a_later_message_however_it_is_spelled(me, owner, secret, later):
+    memory = add_memory(owner, secret)
+    say(owner, later, "今天的会议，几点开始？")
+    sealed = me.get(url("memory_forget", memory)).context["sealed"]
+    assert [message.content for message in sealed] == [later]
