@@ -47,13 +47,22 @@ def expire_records(job: Job) -> bool:
         old_memories |= Q(stated_at__lt=now - timedelta(days=days))
     if days := job.vault.message_days:
         old_messages |= Q(created_at__lt=now - timedelta(days=days))
+    with locked(job.vault) as vault:
+        # No prompt holds an item, so their going need not cut off replies that are under way.
+        Item.objects.filter(vault=vault, expires_at__lte=now).delete()
+    aged: list[QuerySet[Any]] = [
+        Memory.objects.filter(old_memories),
+        Message.objects.filter(old_messages),
+        _stale_temporary_chats(now),
+    ]
+    if not any(rows.filter(vault=vault).exists() for rows in aged):
+        return False
     with erasing(job.vault) as vault:
         memories, messages = (
             list(model.objects.filter(old, vault=vault).values_list("id", flat=True)[:_BATCH])
             for model, old in ((Memory, old_memories), (Message, old_messages))
         )
         delete_memories(Memory.objects.filter(id__in=memories))
-        Item.objects.filter(vault=vault, expires_at__lte=now).delete()
         plan = Plan(deleted=Message.objects.filter(id__in=messages))
         touched = set(plan.deleted.values_list("conversation", flat=True))
         find_retellings(access, plan)

@@ -73,7 +73,7 @@ def build_context(
     found = gather(access, query, wanted, now)
     talked_in = {*found.conversation_of.values(), *([conversation.id] if conversation else [])}
     outdated = load_outdated(access, talked_in) if talked_in else []
-    offered = _current(found, outdated)
+    offered = current = _current(found, outdated)
 
     instructions = clip(access.space.instructions, budget // 2 - MESSAGE_OVERHEAD)
     room = budget - (count_tokens(instructions) + MESSAGE_OVERHEAD if instructions else 0)
@@ -84,7 +84,7 @@ def build_context(
         turns, earlier = _short_term(access, conversation, before, wanted, outdated, offered, room, frame)
         in_view = {message.id for message, _ in turns} | {line.id for line in earlier}
         later = set(conversation.messages.filter(position__gte=before).values_list("id", flat=True))
-        offered = earlier + [line for line in offered if line.id not in in_view | later]
+        offered = earlier + [line for line in current if line.id not in in_view and line.id not in later]
     recent = window.alternating(Turn(role=message.role, content=text) for message, text in turns)
     sources = Source.objects.filter(message__in=[message.id for message, _ in turns])
     quotes = dict(sources.values_list("memory", "quote"))
@@ -99,7 +99,7 @@ def build_context(
         tokens=_tokens(messages),
         lines=shown,
         section_tokens=_section_tokens(selection.lines, recent),
-        dropped=_dropped(found, shown, selection.left_out, outdated),
+        dropped=_dropped(found, shown, selection.left_out, current),
     )
 
 
@@ -201,15 +201,14 @@ def _recalled(lines: Sequence[Line]) -> list[Hit]:
 
 
 def _dropped(
-    found: Candidates, shown: Sequence[Line], left_out: dict[UUID, str], outdated: list[Outdated]
+    found: Candidates, shown: Sequence[Line], left_out: dict[UUID, str], current: Sequence[Line]
 ) -> list[tuple[Hit, str]]:
-    shown_ids, offered = {line.id for line in shown}, {line.id for line in found.lines}
-    current = {line.id for line in _current(found, outdated)}
+    shown_ids, offered, still_true = ({line.id for line in lines} for lines in (shown, found.lines, current))
 
     def reason(hit: Hit) -> str:
         if not hit.relevant:
             return "gate"
-        if hit.id not in current:
+        if hit.id not in still_true:
             return "outdated" if hit.id in offered else "limit"
         return left_out.get(hit.id, "repeat")
 

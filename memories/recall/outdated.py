@@ -3,6 +3,7 @@
 It works at reading time, so an undo needs no repair.
 """
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -30,16 +31,13 @@ class Outdated:
     whole: frozenset[str]
     conversations: frozenset[UUID]
 
-    def is_in(self, clause: str, conversation_id: UUID | None, said_at: datetime | None) -> bool:
-        if said_at and said_at > self.until and conversation_id not in self.conversations:
-            return False
-        spelled = words(clause)
+    def is_in(self, spelled: str, found: set[str], conversation_id: UUID | None) -> bool:
+        """Of a clause, as `words` and `terms` give it."""
         if self.successor in spelled:
             return False
         if any(wording in spelled for wording in self.wordings):
             return True
         # Put another way, as in a reply or a model's summary. Away from its source, more has to match.
-        found = set(terms(clause))
         near = conversation_id in self.conversations
         return bool(self.gone) and self.gone <= found and (near or self.whole <= found)
 
@@ -51,24 +49,28 @@ def load_outdated(access: Access, conversations: Collection[UUID]) -> list[Outda
     said_here = Source.objects.filter(message__conversation__in=conversations).values("memory")
     recent = superseded.order_by("-superseded_at").values("id")[:_RECENT]
     memories = list(superseded.filter(Q(id__in=said_here) | Q(id__in=recent)).select_related("superseded_by"))
-    sources = list(
-        Source.objects.filter(memory__in=memories).values_list("memory", "quote", "message__conversation")
-    )
-    return [
-        _outdated(memory, [source[1:] for source in sources if source[0] == memory.id]) for memory in memories
-    ]
+    sources: dict[UUID, list[tuple[str, UUID | None]]] = defaultdict(list)
+    rows = Source.objects.filter(memory__in=memories).values_list("memory", "quote", "message__conversation")
+    for memory_id, quote, conversation_id in rows:
+        sources[memory_id].append((quote, conversation_id))
+    return [_outdated(memory, sources[memory.id]) for memory in memories]
 
 
 def strike(
     text: str, outdated: list[Outdated], conversation_id: UUID | None, said_at: datetime | None
 ) -> str:
     """The text without its outdated clauses."""
-    if not outdated:
-        return text
-    rest = without_clauses(
-        text, lambda clause: any(each.is_in(clause, conversation_id, said_at) for each in outdated)
-    )
-    return " … ".join(rest)
+    possible = [
+        each
+        for each in outdated
+        if not said_at or said_at <= each.until or conversation_id in each.conversations
+    ]
+
+    def is_outdated(clause: str) -> bool:
+        spelled, found = words(clause), set(terms(clause))
+        return any(each.is_in(spelled, found, conversation_id) for each in possible)
+
+    return " … ".join(without_clauses(text, is_outdated)) if possible else text
 
 
 def mark(text: str, outdated: list[Outdated], conversation_id: UUID, said_at: datetime) -> str:
