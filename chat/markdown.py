@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.utils.html import format_html
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
@@ -88,4 +88,4 @@ _PARSER.inline.ruler.at("emphasis", _emphasis)
 
 
 def render_markdown(text: str) -> SafeString:
-    return mark_safe(_PARSER.render(text))
+    return SafeString(_PARSER.render(text))

@@ -52,8 +52,8 @@ class PageMiddleware(MiddlewareMixin):
 
 
 def _clean(values: QueryDict) -> None:
-    # In place, past the guard that keeps views from changing it.
-    for texts in dict.values(values):
+    # In place, since a request's QueryDict takes no assignment.
+    for _, texts in values.lists():
         texts[:] = [_UNSTORABLE.sub("", text) for text in texts]
 
 

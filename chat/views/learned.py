@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from memories.access import Access
 from memories.errors import explain
-from memories.models import Conflict, Job, Memory, Message
+from memories.models import Conflict, Job, Memory, Message, Source
 
 # These leave a second row with the same source, which would show one statement twice.
 _SAME_STATEMENT = (Memory.Reason.EDIT, Memory.Reason.MERGE)
@@ -42,18 +42,17 @@ def load_learned(access: Access, conversation_id: UUID, messages: Sequence[Messa
     jobs = {job.kind: job for job in Job.objects.filter(owed, vault=access.vault)}
     learned = {message.id: Learned() for message in messages}
     said_at = {message.id: message.created_at for message in messages}
-    memories = list(
-        access.own_memories()
-        .filter(sources__message__in=said_at)
-        .exclude(superseded_reason__in=_SAME_STATEMENT)
-        .annotate(message_id=F("sources__message"))
-        .order_by("created_at")
-    )
+    shown = access.own_memories().exclude(superseded_reason__in=_SAME_STATEMENT)
+    sources = Source.objects.filter(message__in=said_at, memory__in=shown).select_related("memory")
+    taught = [
+        (each.message_id, each.memory) for each in sources.order_by("memory__created_at") if each.message_id
+    ]
+    memories = [memory for _, memory in taught]
     replaced, disputed = _replaced(access, memories), _disputed(access, memories)
-    for memory in memories:
-        is_repeat = memory.created_at < said_at[memory.message_id]
+    for message_id, memory in taught:
+        is_repeat = memory.created_at < said_at[message_id]
         lesson = Lesson(memory, is_repeat, [] if is_repeat else replaced[memory.id], disputed[memory.id])
-        learned[memory.message_id].lessons.append(lesson)
+        learned[message_id].lessons.append(lesson)
     for message in messages:
         _note_progress(learned[message.id], message, jobs)
     return learned

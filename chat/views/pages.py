@@ -3,6 +3,7 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
@@ -11,15 +12,13 @@ from chat.views.learned import load_learned
 from chat.views.thread import PAGE, Thread, load_thread
 from memories.access import Access, find
 from memories.errors import Invalid
-from memories.models import Conversation, Memory, Message
+from memories.models import Conversation, Memory
 from memories.providers import chat
 from memories.remembering import change_memory
 from memories.transcript import MAX_TITLE, rename_conversation
 from memories.views.common import go_to, owner_view, toast
 
 LIST_PAGE = 30
-# htmx stops polling on this status.
-_STOP_POLLING = 286
 
 
 @require_safe
@@ -71,11 +70,15 @@ def more_conversations(request: HttpRequest, access: Access) -> HttpResponse:
 @require_safe
 @owner_view
 def show_learned(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
-    message = access.messages().filter(id=id, role=Message.Role.USER).first()
-    if message is None:
-        return HttpResponse(status=_STOP_POLLING)
-    learned = load_learned(access, message.conversation_id, [message])[message.id]
-    return render(request, "chat/learned.html", {"message": message, "learned": learned})
+    """For all the messages of a page that wait on learning, so that a backlog is still one request."""
+    conversation = _find(access, id)
+    wanted = [read_id(text) for text in request.GET.getlist("message")[-PAGE:]]
+    messages = list(access.messages().filter(conversation=conversation, id__in=wanted).defer("content"))
+    learned = load_learned(access, conversation.id, messages)
+    return HttpResponse(
+        render_to_string("chat/learned.html", {"message": each, "learned": learned[each.id]})
+        for each in messages
+    )
 
 
 @require_POST

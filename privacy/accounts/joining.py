@@ -52,7 +52,8 @@ def make_administrator(user: User, link: Link) -> None:
 def reset_password(form: ResetForm, link: Link) -> User:
     _spend(link)
     clear_guesses(form.user.username)
-    return form.save()
+    user: User = form.save()
+    return user
 
 
 def _spend(link: Link) -> None:

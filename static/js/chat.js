@@ -4,6 +4,8 @@
 import { causeOf, copy, csrfToken, on, toast, words } from "./app.js";
 
 const NEAR_END_PX = 80;
+const POLLED_AT_ONCE = 40;
+const OFFLINE_POLL_SECONDS = 15;
 const STORE_WAITS_MS = [0, 150, 300, 600, 1200, 2400];
 
 const byId = (id) => document.getElementById(id);
@@ -13,6 +15,7 @@ const box = form.elements.content;
 
 let running = null; // The AbortController of the reply in progress.
 let following = true; // Whether the view stays at the end as the thread grows.
+let pollTimer = null;
 
 class Refused extends Error {}
 
@@ -104,6 +107,7 @@ async function finish(stored, question, reply) {
     while (question.nextElementSibling) question.nextElementSibling.remove();
     question.replaceWith(...messages);
     htmx.process(thread);
+    watchLearning();
     byId("announcer").textContent = messages.at(-1)?.querySelector(".notice, .prose")?.textContent ?? "";
   } catch (error) {
     reply.classList.remove("writing");
@@ -133,6 +137,30 @@ async function refreshFrame(url) {
     if (byId(id).querySelector("dialog[open]")) continue;
     byId(id).replaceWith(page.getElementById(id));
     htmx.process(byId(id));
+  }
+}
+
+// The server marks the notes that may still change, with the seconds to wait before asking again.
+function watchLearning(leastSeconds = 0) {
+  clearTimeout(pollTimer);
+  const pending = [...thread.querySelectorAll("[data-poll]")].slice(-POLLED_AT_ONCE);
+  const seconds = Math.max(leastSeconds, Math.min(...pending.map((note) => note.dataset.poll)));
+  if (pending.length) pollTimer = setTimeout(refreshLearned, 1000 * seconds, pending);
+}
+
+async function refreshLearned(pending) {
+  const query = new URLSearchParams(pending.map((note) => ["message", note.dataset.message]));
+  try {
+    const page = await fetchPage(`${pending[0].dataset.url}?${query}`);
+    for (const note of pending) {
+      const fresh = page.querySelector(`[data-message="${note.dataset.message}"]`);
+      if (!fresh) note.remove();
+      else if (!fresh.isEqualNode(note)) note.replaceWith(fresh);
+    }
+    watchLearning();
+  } catch (error) {
+    if (error instanceof Refused) report(error);
+    else watchLearning(OFFLINE_POLL_SECONDS);
   }
 }
 
@@ -182,6 +210,8 @@ on("htmx:beforeSwap", "[data-earlier]", (button) => {
   requestAnimationFrame(() => scroller.scrollBy(0, anchor.getBoundingClientRect().top - top));
 });
 on("click", "[data-earlier], [data-later], summary", () => (following = false));
+thread.addEventListener("htmx:load", () => watchLearning());
+watchLearning();
 
 let lastTop = 0;
 scroller.addEventListener("scroll", () => {

@@ -10,7 +10,7 @@ from memories.spaces import create_space
 from memories.transcript import start_conversation
 from memories.vaults import change_settings
 from tests.browser.conftest import PHONE, assert_accessible
-from tests.helpers import remembered, say, tell
+from tests.helpers import remembered, say, settle, tell
 from tests.provider import Fail, Say
 
 RICH = """## Plan
@@ -61,7 +61,7 @@ def test_what_is_said_is_learned_and_used_in_a_new_chat(page):
     expect(page.locator(".lesson")).to_contain_text(re.compile("Remembered.*peanuts", re.DOTALL))
     expect(page).to_have_url(re.compile("/chat/[0-9a-f-]{36}/$"))
     expect(page.locator("#conversations [aria-current]")).to_contain_text("I'm allergic to peanuts")
-    expect(page.locator(".learned[hx-get]")).to_have_count(0)
+    expect(page.locator("[data-poll]")).to_have_count(0)
 
     page.get_by_role("link", name="New chat").click()
     reply = send(page, "What am I allergic to?")
@@ -232,6 +232,11 @@ def test_a_link_opens_a_long_thread_at_its_message(open_page, user, owner):
     expect(page.locator(f"#m-{wanted.id}")).to_be_in_viewport()
     expect(page.locator("#composer")).to_be_hidden()
 
+    # No worker runs here, so every message waits to be learned. One request asks about them all.
+    with page.expect_request(re.compile("/learned/")) as poll:
+        page.get_by_role("button", name="Show earlier messages").scroll_into_view_if_needed()
+    assert poll.value.url.count("message=") == 40
+
     page.get_by_role("button", name="Show earlier messages").click()
     expect(page.get_by_text("line 1", exact=True).last).to_be_attached()
     expect(page.get_by_text("line 26", exact=True)).to_be_in_viewport()
@@ -240,3 +245,24 @@ def test_a_link_opens_a_long_thread_at_its_message(open_page, user, owner):
     expect(page.locator("#composer")).to_be_visible()
     page.get_by_role("button", name="Show older conversations").click()
     expect(page.locator("#conversations a")).to_have_count(33)
+
+
+def test_the_notice_of_what_was_learned_arrives_by_itself(open_page, user, owner):
+    page = open_page(user)
+    page.goto("/")
+    send(page, "I live in Chengdu")
+    expect(page.locator(".learned")).to_have_text("Learning…")
+    settle(owner)
+    expect(page.locator(".lesson")).to_contain_text("Chengdu")
+    expect(page.locator("[data-poll]")).to_have_count(0)
+
+
+def test_a_lost_connection_keeps_what_was_shown(open_page, user, new_page):
+    page = open_page(user)
+    page.route(re.compile("/messages/"), lambda route: route.abort())
+    page.goto("/")
+    type_and_enter(page, "I keep bees")
+    expect(page.locator(".message.assistant")).to_contain_text(re.compile("bees.*was lost", re.DOTALL))
+    new_page.faults[:] = [fault for fault in new_page.faults if "ERR_FAILED" not in fault]
+    page.get_by_role("button", name="Reload").click()
+    expect(page.locator(".message[id]")).to_have_count(2)

@@ -71,11 +71,12 @@ def test_a_bad_number_or_id_is_refused(client, query):
     assert client.get(f"/chat/{query}").status_code == 422
 
 
-def test_a_strangers_records_are_not_found(client, stranger):
+def test_a_strangers_records_are_not_found(client, owner, stranger):
     theirs = tell(stranger, "I keep bees")
     answers = [
         client.get(f"/chat/{theirs.id}/"),
         client.get(f"/chat/{theirs.id}/messages/"),
+        client.get(f"/chat/{theirs.id}/learned/"),
         client.post(f"/chat/{theirs.id}/rename/", {"title": "mine"}),
         client.post(f"/chat/{theirs.id}/retry/"),
         client.post(f"/chat/share/{stranger.memories().get().id}/"),
@@ -83,15 +84,15 @@ def test_a_strangers_records_are_not_found(client, stranger):
         client.post("/chat/send/", {"content": "hello", "space": stranger.space.id}),
     ]
     assert {answer.status_code for answer in answers} == {404}
-    assert client.get(f"/chat/learned/{theirs.messages.get().id}/").text == ""
+    assert client.get(f"/chat/{say(owner, 'hi').id}/learned/?message={theirs.messages.get().id}").text == ""
 
 
 def test_a_message_polls_only_until_it_is_learned(client, owner):
     conversation = say(owner, "I live in Chengdu")
-    assert "hx-trigger" in thread(client, conversation)
+    assert "data-poll" in thread(client, conversation)
     settle(owner)
-    learned = client.get(f"/chat/learned/{conversation.messages.get().id}/").text
-    assert "hx-trigger" not in learned
+    learned = client.get(f"/chat/{conversation.id}/learned/?message={conversation.messages.get().id}").text
+    assert "data-poll" not in learned
     assert re.search("Remembered .*Chengdu", words(learned))
 
 
@@ -119,7 +120,7 @@ def test_failed_learning_shows_its_cause(client, owner, provider):
     exhaust_retries(Job.Kind.LEARN)
     html = thread(client, conversation)
     assert "Learning failed The provider did not accept the key" in words(html)
-    assert "hx-trigger" not in html
+    assert "data-poll" not in html
 
 
 def test_the_owner_is_told_what_is_masked_and_where(client, owner):
