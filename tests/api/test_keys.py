@@ -96,20 +96,20 @@ def test_a_stranger_finds_nothing_on_any_route(request, caller, stranger):
     if caller == "api":
         strangers.append(api.but(end_user="Ada"))
     for other in strangers:
+        assert other.found(SECRET) == []
         for route in routes():
             status, body = try_out(other, route, ids)
             assert SECRET not in body, route
             if ("{id}" in route or route == "POST /memories/forget") and "/end-user" not in route:
                 assert status == 404, route
         other.refused(404, "POST /context", {"query": "tea", "conversation_id": ids["conversations"]})
-        assert other.found(SECRET) == []
 
 
 def test_another_app_of_the_same_owner_finds_nothing(personal, user):
     ids, other = furnish(personal), Api(create_key("Diary", user, ALL)[1])
+    assert other.found(SECRET) == []
     for route in routes():
         assert SECRET not in try_out(other, route, ids)[1], route
-    assert other.found(SECRET) == []
 
 
 def test_a_key_that_cannot_read_is_shown_no_content(api):

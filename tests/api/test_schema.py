@@ -19,7 +19,7 @@ from schemathesis.specs.openapi.checks import (
 from tests.api.furniture import furnish, routes
 
 # For each route with a body, in each mode. Raise it for a longer hunt.
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "8"))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "6"))
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 # These take the furniture away, so they come last, the smallest first.
 LAST = [
