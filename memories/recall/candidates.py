@@ -44,15 +44,17 @@ def gather(access: Access, query: str, sections: Collection[str], now: datetime)
     memories, turns, notes = ([hit for hit in found.get(source, []) if hit.relevant] for source in limits)
     candidates = Candidates(hits=[hit for hits in found.values() for hit in hits])
     candidates.lines += _memory_lines(access, query, sections, memories[:limit])
-    for message in access.messages().filter(id__in=[hit.id for hit in turns]).defer("content"):
+    # Building a queryset costs about as much as running it, so none is built for nothing.
+    for message in access.messages().filter(id__in=[h.id for h in turns]).defer("content") if turns else []:
         hit = next(hit for hit in turns if hit.id == message.id)
         candidates.conversation_of[hit.id] = message.conversation_id
         line = turn_line(access, Section.RELATED, message, clip(hit.text.strip(), _TURN_TOKENS))
         candidates.lines.append(replace(line, hit=hit))
     candidates.lines.sort(key=lambda line: -line.score if line.section == Section.RELATED else 0)
-    candidates.conversation_of |= (
-        access.notes().filter(id__in=[hit.id for hit in notes]).values_list("id", "conversation")
-    )
+    if notes:
+        candidates.conversation_of |= (
+            access.notes().filter(id__in=[hit.id for hit in notes]).values_list("id", "conversation")
+        )
     candidates.lines += [
         Line(Section.JOURNAL, "journal", hit.id, hit.text, _day(access, hit.created_at), hit.created_at, hit)
         for hit in notes
@@ -92,8 +94,11 @@ def _memory_lines(access: Access, query: str, sections: Collection[str], hits: S
 
 def _rivals(access: Access, ids: list[UUID]) -> dict[UUID, list[Memory]]:
     rivals: dict[UUID, list[Memory]] = {}
+    # Mostly there is none, which this plain query shows far sooner than the one through Access.
+    if not (ids and Conflict.objects.filter(vault=access.vault, status=Conflict.Status.OPEN).exists()):
+        return rivals
     disputes = access.conflicts().filter(Q(older__in=ids) | Q(newer__in=ids), status=Conflict.Status.OPEN)
-    for conflict in disputes.select_related("older", "newer") if ids else []:
+    for conflict in disputes.select_related("older", "newer"):
         rivals.setdefault(conflict.older_id, []).append(conflict.newer)
         rivals.setdefault(conflict.newer_id, []).append(conflict.older)
     return rivals

@@ -16,18 +16,27 @@ _MAX_ROWS = 200
 def load_profile(access: Access) -> list[Memory]:
     """As `access.space` sees it, the most important first."""
     own = access.within(access.space).own_memories().active()
-    private = Q(scope=Memory.Scope.PRIVATE)
-    chosen = _fill(own.filter(~private), SHARED_CHARACTERS) + _fill(own.filter(private), SPACE_CHARACTERS)
-    return sorted(chosen, key=_importance)
+    wanted, private = _wanted(own), Memory.Scope.PRIVATE
+    rows = list(wanted[:_MAX_ROWS])
+    if len(rows) == _MAX_ROWS:
+        # So many of one scope must not crowd out the other.
+        rows = [*wanted.exclude(scope=private)[:_MAX_ROWS], *wanted.filter(scope=private)[:_MAX_ROWS]]
+    shared = _fill([memory for memory in rows if memory.scope != private], SHARED_CHARACTERS)
+    local_only = _fill([memory for memory in rows if memory.scope == private], SPACE_CHARACTERS)
+    return sorted(shared + local_only, key=_importance)
 
 
-def _fill(memories: MemoryQuerySet, room: int) -> list[Memory]:
+def _wanted(memories: MemoryQuerySet) -> MemoryQuerySet:
     about_owner = Q(subject__in=["", USER])
     # Likes and hobbies are many, so they wait to be recalled.
     standing = Q(kind=Memory.Kind.PREFERENCE) & ~Q(key__in=set(local.KEYS) - local.PROFILE_KEYS)
     wanted = memories.filter(Q(pinned=True) | (about_owner & (Q(key__in=local.PROFILE_KEYS) | standing)))
+    return wanted.order_by("-pinned", "-key", "-stated_at")
+
+
+def _fill(memories: list[Memory], room: int) -> list[Memory]:
     chosen = []
-    for memory in sorted(wanted.order_by("-pinned", "-key", "-stated_at")[:_MAX_ROWS], key=_importance):
+    for memory in sorted(memories, key=_importance):
         if len(memory.text) <= room:
             room -= len(memory.text)
             chosen.append(memory)
