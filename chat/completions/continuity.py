@@ -79,7 +79,7 @@ def _digest(access: Access, history: History, place: int) -> str:
 
 def _place_by_name(access: Access, history: History, name: str) -> Place:
     chat = conversations_named(access, name).first()
-    question = chat and _stored_question(chat, history)
+    question = _stored_question(chat, history) if chat else None
     if question is None:
         return Place(chat)
     reply = _reply_to(question)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from django.db.models.functions import MD5
+from django.db.models.lookups import In
 from pydantic import BaseModel, Field, StrictBool
 
 from memories.access import Access
@@ -124,8 +125,7 @@ def _sealed_digests(access: Access, digests: set[str]) -> set[str]:
         return set()
     # Not `access.messages()`, which hides these from an app. Nothing of them is returned to it.
     stored = Message.objects.filter(vault=access.vault, conversation__space=access.space)
-    stored = stored.alias(digest=MD5("content"))
-    sealed = stored.filter(sealed=True, digest__in=digests).order_by("created_at")
+    sealed = stored.filter(In(MD5("content"), digests), sealed=True).order_by("created_at")
     last_sealed = dict(sealed.values_list("content", "created_at"))
     if not last_sealed:
         return set()
@@ -145,7 +145,7 @@ def _is_tool_use(turn: Sent) -> bool:
 
 def _withhold(turn: Sent) -> Sent:
     """The turn keeps its place, so that roles still alternate and each tool result has its call."""
-    kept = {name: turn[name] for name in ("role", "name", "tool_call_id") if name in turn}
+    kept: Sent = {name: turn[name] for name in ("role", "name", "tool_call_id") if name in turn}
     if calls := turn.get("tool_calls"):
         kept["tool_calls"] = [_without_arguments(call) for call in calls]
     return {**kept, "content": WITHHELD}

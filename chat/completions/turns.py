@@ -116,7 +116,8 @@ def _recall(access: Access, history: History, place: Place, query: str, seen: li
         # the answer that this one is to replace.
         sections -= _SHORT_TERM
         conversation = conversation if place.question else None
-    before = place.question.position if place.question else conversation and conversation.last_position + 1
+    end = conversation.last_position + 1 if conversation else None
+    before = place.question.position if place.question else end
     # A local reply is made of what is recalled alone, so nothing is left out for being in the history.
     seen = seen if chat.is_connected() else []
     return build_context(access, query, conversation, sections=sections, before=before, seen=seen)

@@ -205,6 +205,13 @@ def test_the_resent_history_is_not_recalled_again(openai, provider):
     assert "1260" in sent(provider)["messages"][0]["content"]
 
 
+def test_a_question_in_the_history_does_not_stand_in_for_the_memory_that_answers_it(openai, provider, key):
+    add_memory(behind(key), "I keep bees")
+    ask(openai, "Do I keep bees?", "One moment.", "Well, do I keep bees?")
+
+    assert '"I keep bees"' in sent(provider)["messages"][0]["content"]
+
+
 def test_a_wipe_takes_it_all_and_the_resent_history_does_not_bring_it_back(openai, user, key):
     ask(openai, "I keep bees")
     settle(behind(key))
