@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 from typing import Any
 
-from django.core.asgi import get_asgi_application
+import django
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 
@@ -42,7 +42,8 @@ class LazyMcp:
             self._ready.set()
 
 
-_django, _mcp = get_asgi_application(), LazyMcp()
+django.setup(set_prefix=False)
+_django, _mcp = import_module("memoryhub.handler").Handler(), LazyMcp()
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:

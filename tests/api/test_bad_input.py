@@ -122,7 +122,7 @@ def test_a_broken_upload_is_refused(api):
 
 
 def test_a_body_past_the_limit_is_refused(api):
-    assert "32 MB" in api.refused(413, "POST /memories", b" " * (32 * 2**20 + 1))
+    assert "64 MB" in api.refused(413, "POST /memories", b" " * (64 * 2**20 + 1))
 
 
 def test_what_is_optional_may_be_null_or_absent(api):
