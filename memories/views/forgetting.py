@@ -1,5 +1,6 @@
 """Every partial erasure has the same two steps: GET shows what it would touch, POST does it."""
 
+from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -9,8 +10,8 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from memories.access import Access, find
-from memories.forgetting import Target, erase, preview
-from memories.models import Memory, Receipt
+from memories.forgetting import Plan, Target, erase, preview
+from memories.models import Conversation, Memory, Message, Receipt
 from memories.recall.graph import find_entity
 from memories.views.browsing import next_url
 from memories.views.common import go_to, owner_view, toast
@@ -72,24 +73,33 @@ def _confirm(request: HttpRequest, access: Access, target: Target, kind: str, or
             toast(request, _summarise(receipt))
             return go_to(request, back)
         return go_to(request, reverse("receipt", args=[receipt.id]))
-    plan = preview(access, target)
-    with_similar = [memory.id for memory in (*plan.memories, *plan.similar)]
-    can_widen = kind in ("memory", "memories") and len(with_similar) <= MAX_CHOSEN
     context = {
+        **_describe(preview(access, target), target, back),
         "kind": kind,
         "target": target,
+        "next": back,
+        "cancel": back or origin,
+        "section": "chat" if isinstance(target, Message | Conversation) else None,
+    }
+    return render(request, "memories/forget.html", context)
+
+
+def _describe(plan: Plan, target: Target, back: str) -> dict[str, Any]:
+    with_similar = [memory.id for memory in (*plan.memories, *plan.similar)]
+    can_widen = isinstance(target, Memory | list) and len(with_similar) <= MAX_CHOSEN
+    # What belongs to a deleted conversation or space goes with it, and is not rewritten.
+    gone = getattr(target, "id", None)
+    return {
         "plan": plan,
         "memories": sorted(plan.memories, key=lambda each: each.status != Memory.Status.ACTIVE)[:_LISTED],
         "sealed": plan.sealed[:_LISTED],
         "similar": plan.similar[:_LISTED],
         "listed": _LISTED,
         "deleted": plan.deleted.count(),
+        "summaries": sum(gone not in (each.id, each.space_id) for each in plan.summaries),
+        "notes": sum(gone not in (each.conversation_id, each.space_id) for each in plan.notes),
         "widen": can_widen and reverse("memories_forget", query={"id": with_similar, "next": back}),
-        "next": back,
-        "cancel": back or origin,
-        "section": {"message": "chat", "conversation": "chat"}.get(kind),
     }
-    return render(request, "memories/forget.html", context)
 
 
 def _summarise(receipt: Receipt) -> str:

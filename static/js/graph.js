@@ -6,7 +6,8 @@ const choice = document.getElementById("graph-choice");
 const panel = document.getElementById("graph-panel");
 const explored = new Set();
 const PADDING = 20;
-const AREA_A_NODE = 135 * 135;
+const AREA_A_NODE = 115 * 115;
+const LEAST_GAP = 115;
 const LARGEST_FIT = 1.25;
 
 const graph = cytoscape({
@@ -79,8 +80,9 @@ async function load(url, near) {
 
 function arrange(afresh) {
   if (afresh) graph.layout({ name: "circle", fit: false }).run();
-  graph.layout({ name: "cose", animate: false, fit: false, idealEdgeLength: 70, componentSpacing: 70 }).run();
+  graph.layout({ name: "cose", animate: false, fit: false, nodeDimensionsIncludeLabels: true, nodeRepulsion: 9000, idealEdgeLength: 70 }).run();
   spread();
+  separate();
   fit();
 }
 
@@ -95,6 +97,21 @@ function spread() {
   const scale = Math.sqrt((nodes.length * AREA_A_NODE) / (graph.width() * graph.height()));
   const [across, down] = [(scale * graph.width()) / w, (scale * graph.height()) / h];
   nodes.positions((node) => ({ x: node.position("x") * across, y: node.position("y") * down }));
+}
+
+function separate() {
+  const places = graph.nodes().map((node) => ({ ...node.position() }));
+  for (let round = 0; round < 40; round++) {
+    for (const [n, one] of places.entries()) {
+      for (const other of places.slice(n + 1)) {
+        const [x, y] = [other.x - one.x || 1, other.y - one.y];
+        const push = Math.max(LEAST_GAP / Math.hypot(x, y) - 1, 0) / 4;
+        Object.assign(one, { x: one.x - x * push, y: one.y - y * push });
+        Object.assign(other, { x: other.x + x * push, y: other.y + y * push });
+      }
+    }
+  }
+  graph.nodes().positions((_, n) => places[n]);
 }
 
 function listChoices() {

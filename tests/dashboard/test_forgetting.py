@@ -50,14 +50,16 @@ def test_nobody_is_sent_to_another_site_or_to_what_was_erased(me, owner):
 def test_every_kind_of_erasure_takes_its_memories_and_leaves_the_rest(me, owner, name):
     add_memory(owner, "I keep bees")
     work = open_space(owner.vault, "Work")
-    conversation = tell(owner.within(work), "Priya leads Lantern")
+    conversation = tell(owner.within(work), "I heard that. Priya leads Lantern. I work on Lantern.")
     target = {
         "message_delete": conversation.messages.get(),
         "conversation_delete": conversation,
         "space_delete": work,
         "entity_forget": entity_id(owner.vault.id, "Priya"),
     }[name]
-    assert "Priya leads Lantern" in read(me, name, target)
+    page = read(me, name, target)
+    assert "Priya leads Lantern" in page
+    assert ("Rewritten without it" in page) == (name in ("message_delete", "entity_forget"))
     me.post(url(name, target))
     assert remembered(owner) == ["I keep bees"]
     assert me.get(url(name, target)).status_code == 404

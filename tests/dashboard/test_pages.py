@@ -139,7 +139,7 @@ def test_the_inspector_shows_the_prompt_that_a_provider_gets(me, owner, provider
     assert not Recall.objects.exists()
     assert not provider.calls("reply")
     chat(owner, question)
-    sent = [turn["content"] for turn in provider.calls("reply")[0]["messages"]]
+    sent = [turn["content"] for turn in provider.calls("reply")[0]["body"]["messages"]]
     # The first line holds the time.
     assert [content.splitlines()[-4:] for _, content, _ in page["turns"]] == [
         each.splitlines()[-4:] for each in sent
