@@ -72,7 +72,7 @@ def more_conversations(request: HttpRequest, access: Access) -> HttpResponse:
 def show_learned(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     """For all the messages of a page that wait on learning, so that a backlog is still one request."""
     conversation = _find(access, id)
-    wanted = [read_id(text) for text in request.GET.getlist("message")[-PAGE:]]
+    wanted = list(filter(None, map(read_id, request.GET.getlist("message")[-PAGE:])))
     messages = list(access.messages().filter(conversation=conversation, id__in=wanted).defer("content"))
     learned = load_learned(access, conversation.id, messages)
     return HttpResponse(
