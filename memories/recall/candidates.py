@@ -83,7 +83,7 @@ def _memory_lines(access: Access, query: str, sections: Collection[str], hits: S
     lines: dict[UUID, Line] = {}
     for section, memories in chosen.items():
         # One side of a dispute is never shown without the other.
-        for memory in (each for memory in memories for each in (memory, *rivals.get(memory.id, []))):
+        for memory in (side for each in memories for side in (each, *rivals.get(each.id, []))):
             label = _label(access, memory, disputed=memory.id in rivals)
             line = Line(
                 section, "memory", memory.id, memory.text, label, memory.stated_at, hit_of.get(memory.id)
