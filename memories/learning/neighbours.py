@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Func, IntegerField, Q
 from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
 
@@ -44,6 +44,9 @@ def stored_vector(memory: Memory) -> np.ndarray | None:
 
 def _by_vector(others: MemoryQuerySet, memory: Memory, vector: np.ndarray) -> list[Neighbour]:
     passages = Passage.objects.filter(vault_id=memory.vault_id, embedder=embedder_name(), memory__in=others)
+    # A server may change its vectors' size and keep the model's name, and comparing two sizes raises.
+    size = Func("embedding", function="vector_dims", output_field=IntegerField())
+    passages = passages.alias(size=size).filter(size=len(vector))
     distances = passages.annotate(distance=MaxInnerProduct("embedding", HalfVector(vector)))
     nearest = dict(distances.order_by("distance").values_list("memory", "distance")[:NEAREST])
     memories = Memory.objects.in_bulk(nearest)
