@@ -7,6 +7,8 @@ with Django set up on a scratch instance: migrated, with embedded servers and no
 import argparse
 import os
 import platform
+import subprocess
+import sys
 import time
 from importlib import import_module
 from pathlib import Path
@@ -35,16 +37,28 @@ def main() -> None:
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
     if not options.data.is_dir():
         parser.error(f"{options.data} is not a folder; pass --data, as docs/benchmarks.md describes")
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    with scratch_instance(provider=options.provider):
-        for name in options.names or names:
-            print(f"\n## {name}\n", flush=True)
-            started = time.monotonic()
-            try:
-                import_module(f"benchmarks.{name}").run(options.data)
-            except FileNotFoundError as error:
-                parser.exit(1, f"{name} needs {error.filename}, which is missing.\n")
-            print(f"\n({time.monotonic() - started:.0f} s)", flush=True)
+    if len(chosen := options.names or names) == 1:
+        run_one(parser, chosen[0], options.data, provider=options.provider)
+        return
+    # A process each, so that one's vaults are not in another's database.
+    for name in chosen:
+        flags = ["--data", str(options.data), *["--provider"] * options.provider]
+        if status := subprocess.run([sys.executable, "-m", "benchmarks", name, *flags]).returncode:
+            sys.exit(status)
+
+
+def run_one(parser: argparse.ArgumentParser, name: str, data: Path, *, provider: bool) -> None:
+    print(
+        f"## {name}\n\n{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n",
+        flush=True,
+    )
+    started = time.monotonic()
+    with scratch_instance(provider=provider):
+        try:
+            import_module(f"benchmarks.{name}").run(data)
+        except FileNotFoundError as error:
+            parser.exit(1, f"{name} needs {error.filename}, which is missing.\n")
+    print(f"\n({time.monotonic() - started:.0f} s)\n", flush=True)
 
 
 if __name__ == "__main__":

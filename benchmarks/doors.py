@@ -13,8 +13,8 @@ from statistics import median
 import httpx
 
 from benchmarks.datasets import read_locomo
+from benchmarks.filling import fill_with_memories
 from benchmarks.harness import print_table
-from benchmarks.speed import fill_with_memories
 from benchmarks.vector_cache import cached_vectors
 from benchmarks.web import serving
 
