@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, Min, Q, QuerySet, Sum
@@ -33,7 +34,7 @@ def queue_depths() -> dict[str, int] | None:
     options = settings.CELERY_BROKER_TRANSPORT_OPTIONS
     try:
         with Connection(settings.CELERY_BROKER_URL, transport_options=options) as broker:
-            channel = broker.default_channel
+            channel: Any = broker.default_channel
             return {queue: channel.queue_declare(queue).message_count for queue in QUEUES}
     except (OperationalError, RedisError, OSError):
         return None
