@@ -41,7 +41,9 @@ _NEAREST = 3
 @owner_view
 def list_memories(request: HttpRequest, access: Access) -> HttpResponse:
     # An empty box would only lengthen the address.
-    request.GET = QueryDict(urlencode({name: value for name, value in request.GET.items() if value.strip()}))
+    request.GET = QueryDict(
+        urlencode({name: values[-1] for name, values in request.GET.lists() if values[-1].strip()})
+    )
     only_results = request.headers.get("HX-Target") == "results"
     context = describe_list(request, access)
     status = 422 if context["filters"].errors else 200

@@ -55,7 +55,7 @@ def test_every_kind_of_erasure_takes_its_memories_and_leaves_the_rest(me, owner,
         "message_delete": conversation.messages.get(),
         "conversation_delete": conversation,
         "space_delete": work,
-        "entity_forget": entity_id(owner.vault.id, "Priya"),
+        "entity_forget": entity_id(owner.vault.id, "Lantern"),
     }[name]
     page = read(me, name, target)
     assert "Priya leads Lantern" in page
