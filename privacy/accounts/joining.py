@@ -4,8 +4,9 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext
 
+from memories.access_log import log_staff
 from memories.errors import Clash, NotFound
-from memories.vaults import change_settings, owner_access
+from memories.vaults import account_holder, change_settings, owner_access
 from privacy.accounts.attempts import clear_guesses
 from privacy.accounts.forms import ResetForm, SignupForm
 from privacy.links import find_link, use_link
@@ -46,6 +47,9 @@ def make_administrator(user: User, link: Link) -> None:
     _spend(link)
     user.is_staff = user.is_superuser = True
     user.save(update_fields=["is_staff", "is_superuser"])
+    # Staff may have issued one while this was a member's account.
+    Link.objects.filter(user=user, purpose=Link.Purpose.RESET).delete()
+    log_staff(user, "made_administrator", account_holder(user))
 
 
 @transaction.atomic

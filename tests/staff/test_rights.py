@@ -5,6 +5,7 @@ from django.urls import reverse
 from memories.models import AccessEntry
 from memories.vaults import account_holder
 from privacy.keys import Unauthorised, authenticate
+from privacy.links import create_link
 from privacy.models import Key, Link
 from privacy.staff.roles import may_read_content
 from tests.helpers import tables_holding
@@ -70,6 +71,13 @@ def test_a_reset_link_does_not_outlive_a_promotion(staff, administrator, user):
     link = shown_once(reset(staff, user))
     set_role(administrator, user, "administrator")
     assert client_of(None).get(link).status_code == 404
+
+
+def test_a_reset_link_does_not_outlive_becoming_the_first_administrator(staff, user):
+    link = shown_once(reset(staff, user))
+    client_of(user).post(create_link(Link.Purpose.ADMINISTRATOR), {"promote": "1"})
+    assert client_of(None).get(link).status_code == 404
+    assert AccessEntry.objects.filter(action="made_administrator", holder=account_holder(user)).exists()
 
 
 def test_an_invitation_works_until_it_is_withdrawn(staff):
