@@ -34,6 +34,8 @@ PAIRS = {
         ("Keep your answers short", "From now on give detailed answers"),
         ("我喝咖啡", "我不喝咖啡了"),
         ("我喝咖啡", "我戒咖啡了"),
+        ("我喝奶茶", "奶茶我已经不喝了"),
+        ("I love running", "I don't like running any more"),
         ("我的储物柜是214", "我的储物柜是241"),
         ("我住在成都", "我搬到上海了"),
         ("张三负责A项目", "张三不再负责A项目"),

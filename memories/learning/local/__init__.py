@@ -3,6 +3,7 @@
 from memories.learning.local.commands import Command, parse_command
 from memories.learning.local.cues import (
     asks_what_is_known,
+    find_asked_keys,
     is_important,
     is_question,
     is_small_talk,
@@ -23,6 +24,7 @@ __all__ = [
     "asks_what_is_known",
     "describe",
     "extract_statements",
+    "find_asked_keys",
     "find_names",
     "holds_one_value",
     "is_important",

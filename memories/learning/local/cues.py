@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from memories.learning.local.clauses import split_clauses
 from memories.learning.local.extraction import extract_statements
+from memories.learning.local.keys import KEYS
 from memories.learning.local.language import languages, straighten
 
 MAX_SMALL_TALK = 120
@@ -46,6 +47,13 @@ def is_question(text: str) -> bool:
 
 def asks_what_is_known(text: str) -> bool:
     return len(text) <= END and _mentions("asks_known", text)
+
+
+def find_asked_keys(text: str) -> set[str]:
+    """The keys that a question asks for: "what do I do for a living?" asks for work.role, among others."""
+    end = straighten(text[-END:])
+    asked = {key for each in languages() for key, pattern in each.questions.items() if pattern.search(end)}
+    return {key for key in KEYS if asked & {key, key.partition(".")[0]}}
 
 
 def _is_stock(words: str, start: int, end: int) -> bool:

@@ -47,6 +47,7 @@ class Language:
         self.sources: dict[str, str] = data["patterns"]
         self._compiled: dict[str, re.Pattern[str]] = {}
         self.rewrites = [(self._compile(old), new) for old, new in data["rewrites"]]
+        self.questions = {key: self._compile(source) for key, source in data["questions"].items()}
         self.exclusions = [(self._compile(one), self._compile(other)) for one, other in data["exclusions"]]
         self.synonyms = [(self._compile(self._word(old)), new) for new, old in data["synonyms"].items()]
         self.clauses, self.predicates = (

@@ -86,7 +86,7 @@ def _read_thing(thing: str, predicate: str, language: Language) -> Reading:
         return reading
     if language["one_of_several"].match(thing):
         return replace(reading, certain=True)
-    key = language.keys.get(thing.lower()) or re.sub(r"\W+", ".", thing.lower().replace("'s", ""))
+    key = language.keys.get(thing.lower()) or re.sub(r"\W+", ".", thing.lower().replace("'s", "")).strip(".")
     kind = "preference" if language["favourite"].match(thing) else "fact"
     return Reading(USER, predicate, thing, value, key, key[:MAX_PART], kind, certain=True)
 
