@@ -9,7 +9,8 @@ from django.utils.translation import gettext
 from chat.commands import Offer
 from memories.access import Access, Permission
 from memories.learning import local
-from memories.models import Message
+from memories.learning.statements import USER
+from memories.models import Memory, Message
 from memories.recall.context import Context
 from memories.recall.profile import load_profile
 from memories.recall.prompt import Line
@@ -33,11 +34,11 @@ def local_reply(access: Access, question: Message, context: Context) -> tuple[st
         noted = local.extract_statements(text, access.local_time(question.created_at))
         if noted and Permission.WRITE in access.permissions:
             said = _listed(gettext("Noted:"), (statement.text for statement in noted))
-            quotes = _recalled(context) if local.is_question(text) else []
+            quotes = _find_answer(access, text, context) if local.is_question(text) else []
             return "\n\n".join([said, _answer(access, quotes)] if quotes else [said]), quotes
         if local.is_small_talk(text):
             return gettext("Tell me something to remember, or ask what I know about you."), []
-        quotes = _all_known(access) if local.asks_what_is_known(text) else _recalled(context)
+        quotes = _all_known(access) if local.asks_what_is_known(text) else _find_answer(access, text, context)
         if quotes:
             return _answer(access, quotes), quotes
         return gettext(
@@ -62,6 +63,17 @@ def offer_reply(question: Message, offer: Offer) -> str:
         return _listed(lead, (memory.text for memory in offer.memories))
 
 
+def _find_answer(access: Access, text: str, context: Context) -> list[Line]:
+    """Where the question asks for a key, its memories lead, and those of other keys are beside the point."""
+    recalled, own = _recalled(context), access.own_memories().active()
+    keys = local.find_asked_keys(text) if local.is_question(text) else set()
+    asked = list(own.filter(key__in=keys, subject__in=["", USER]).order_by("-stated_at")[:_MAX_QUOTES])
+    if not asked:
+        return recalled
+    keyless = set(own.filter(id__in=[line.id for line in recalled], key="").values_list("id", flat=True))
+    return [*map(_line, asked), *(line for line in recalled if line.id in keyless)][:_MAX_QUOTES]
+
+
 def _recalled(context: Context) -> list[Line]:
     """Memories if any were recalled; else earlier turns and notes, though not earlier questions."""
     lines = {line.id: line for line in context.lines}
@@ -73,7 +85,11 @@ def _recalled(context: Context) -> list[Line]:
 def _all_known(access: Access) -> list[Line]:
     recent = access.own_memories().active().order_by("-stated_at")[:_MAX_KNOWN]
     memories = list(dict.fromkeys([*load_profile(access), *recent]))[:_MAX_KNOWN]
-    return [Line(Section.MEMORIES, "memory", each.id, each.text, "", each.stated_at) for each in memories]
+    return [_line(memory) for memory in sorted(memories, key=lambda memory: memory.key != "name")]
+
+
+def _line(memory: Memory) -> Line:
+    return Line(Section.MEMORIES, "memory", memory.id, memory.text, "", memory.stated_at)
 
 
 def _answer(access: Access, lines: list[Line]) -> str:

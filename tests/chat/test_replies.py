@@ -102,6 +102,24 @@ def test_local_mode_notes_then_quotes(owner, said, asked, answer):
     assert answer in chat(owner, asked).reply.content
 
 
+@pytest.mark.parametrize(
+    ("said", "answers"),
+    [
+        (
+            "I work as a pharmacist. I live in York. I'm allergic to kiwi",
+            {"what do I do for a living?": "pharmacist", "What should I avoid eating?": "kiwi"},
+        ),
+        ("我住在昆明。我不吃香菜。家里养了只狗", {"我有什么忌口？": "香菜", "我家在哪": "昆明"}),
+    ],
+)
+def test_local_mode_answers_a_question_that_shares_no_word_with_the_memory(owner, said, answers):
+    tell(owner, said)
+
+    for asked, answer in answers.items():
+        (quote,) = chat(owner, asked).reply.content.split("\n- ")[1:]
+        assert answer in quote
+
+
 def test_local_mode_says_when_it_knows_nothing(owner):
     tell(owner, "I keep bees")
 
