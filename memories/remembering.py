@@ -18,7 +18,14 @@ from memories.learning.neighbours import stored_vector
 from memories.learning.proposals import Proposal, embed, index_memory, propose, reindex_memory
 from memories.learning.reconcile import store
 from memories.learning.statements import MAX_TEXT
-from memories.learning.versions import copy_sources, current_version, reinstate, settle_pair, supersede
+from memories.learning.versions import (
+    copy_sources,
+    current_version,
+    narrow_history,
+    reinstate,
+    settle_pair,
+    supersede,
+)
 from memories.models import Conflict, Memory, Recall
 from memories.redaction import mask, mask_json
 from memories.text import checked, clean_json, one_line
@@ -81,6 +88,8 @@ def change_memory(
         _check_team(access, memory)
         memory.save()
         reindex_memory(memory, vector)
+        if "scope" in details or "team_id" in details:
+            narrow_history(memory)
         if details.get("key") or rewritten:
             _hold_key_alone(memory)
     return memory

@@ -60,6 +60,16 @@ def copy_sources(old: Memory, new: Memory) -> None:
     Source.objects.bulk_create(copies, ignore_conflicts=True)
 
 
+def narrow_history(memory: Memory) -> None:
+    """No earlier version stays in reach of a space or a team that the memory has been taken from."""
+    history = Memory.objects.filter(id__in=with_earlier_versions([memory.id]))
+    if memory.scope == Memory.Scope.PRIVATE:
+        history.update(scope=Memory.Scope.PRIVATE, team=None)
+    else:
+        with_others = history.filter(scope=Memory.Scope.TEAM).exclude(team=memory.team_id)
+        with_others.update(scope=Memory.Scope.SHARED, team=None)
+
+
 def current_version(memory: Memory) -> Memory:
     while memory.superseded_by is not None:
         memory = memory.superseded_by

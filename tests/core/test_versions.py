@@ -1,0 +1,26 @@
+"""A memory's history keeps to its scope, stays in one piece and has one end."""
+
+from memories import teams
+from memories.remembering import add_memory, change_memory, restore_memory
+from memories.spaces import create_space
+
+
+def test_unsharing_covers_earlier_versions(user, owner, stranger):
+    team = teams.create_team(user, "Ops")
+    teams.accept_invitation(teams.invite(user, team, "stranger"))
+    elsewhere = owner.within(create_space(owner, name="Work"))
+    memory = add_memory(owner, "We deploy on Tuesdays", team_id=team.id)
+    change_memory(owner, memory, "We deploy on Fridays")
+
+    change_memory(owner, memory, scope="shared")
+    memory = restore_memory(owner, owner.memories().get(status="superseded"))
+    assert not stranger.memories().exists()
+
+    change_memory(owner, memory, scope="private")
+    assert not elsewhere.memories().exists()
+
+
+def test_sharing_leaves_earlier_versions_private(owner):
+    memory = change_memory(owner, add_memory(owner, "I keep wasps"), "I keep bees", scope="shared")
+
+    assert list(owner.within(create_space(owner, name="Work")).memories()) == [memory]
