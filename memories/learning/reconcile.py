@@ -62,7 +62,7 @@ def apply_verdicts(memory: Memory, judged: Judged) -> Counter[str]:
         if other.id in met or {memory.status, other.status} != {Memory.Status.ACTIVE}:
             continue
         older, newer = sorted((memory, other), key=lambda each: (each.stated_at, each.created_at))
-        if verdict == Verdict.REPEAT and _can_merge(older, newer):
+        if verdict == Verdict.REPEAT and _can_merge(older, newer) and not _would_share(older, newer):
             _merge(older, newer)
             done["merged"] += 1
         elif verdict == Verdict.UPDATE and done["superseded"] < MAX_RETIRED and _can_retire(older, newer):
@@ -115,6 +115,12 @@ def _can_merge(one: Memory, other: Memory) -> bool:
     same_key = one.key == other.key or any(not each.key or each.key in local.KEYS for each in (one, other))
     same_metadata = all(other.metadata.get(name, value) == value for name, value in one.metadata.items())
     return one.space_id == other.space_id and same_occasion and same_key and same_metadata
+
+
+def _would_share(kept: Memory, duplicate: Memory) -> bool:
+    """The words that are kept would reach readers to whom the owner gave only the duplicate's."""
+    same_readers = (kept.scope, kept.team_id) == (duplicate.scope, duplicate.team_id)
+    return duplicate.scope != Memory.Scope.PRIVATE and not same_readers
 
 
 def _can_retire(older: Memory, newer: Memory) -> bool:

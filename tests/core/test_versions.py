@@ -3,6 +3,9 @@
 from memories import teams
 from memories.remembering import add_memory, change_memory, restore_memory
 from memories.spaces import create_space
+from tests.helpers import (
+    work,
+)
 
 
 def test_unsharing_covers_earlier_versions(user, owner, stranger):
@@ -24,3 +27,15 @@ def test_sharing_leaves_earlier_versions_private(owner):
     memory = change_memory(owner, add_memory(owner, "I keep wasps"), "I keep bees", scope="shared")
 
     assert list(owner.within(create_space(owner, name="Work")).memories()) == [memory]
+
+
+def test_a_merge_never_gives_private_words_to_a_team(user, owner, provider):
+    team = teams.create_team(user, "Ops")
+    provider.defaults["judge"] = {"verdicts": [{"statement": 1, "candidate": 0, "verdict": "repeat"}]}
+    add_memory(owner, "Therapy keeps me away every Friday")
+    add_memory(owner, "No meetings at the end of the week", team_id=team.id)
+
+    work()
+
+    assert provider.calls("judge")
+    assert [memory.text for memory in team.memories.active()] == ["No meetings at the end of the week"]
