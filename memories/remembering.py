@@ -138,7 +138,8 @@ def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: 
                 vector = _rewrite(kept, rewritten)
                 kept.save()
                 reindex_memory(kept, vector)
-                copy_sources(dropped, kept)
+                if dropped.space_id == kept.space_id:
+                    copy_sources(dropped, kept)
             supersede(dropped, kept, Memory.Reason.CHOICE, timezone.now())
         conflict.refresh_from_db()
     return conflict

@@ -1,9 +1,11 @@
 """A memory's history keeps to its scope, stays in one piece and has one end."""
 
 from memories import teams
-from memories.remembering import add_memory, change_memory, restore_memory
+from memories.remembering import add_memory, change_memory, resolve_conflict, restore_memory
 from memories.spaces import create_space
 from tests.helpers import (
+    days_ago,
+    tell,
     work,
 )
 
@@ -39,3 +41,16 @@ def test_a_merge_never_gives_private_words_to_a_team(user, owner, provider):
 
     assert provider.calls("judge")
     assert [memory.text for memory in team.memories.active()] == ["No meetings at the end of the week"]
+
+
+def test_a_rewrite_does_not_carry_quotes_into_another_space(owner):
+    tell(owner, "I live in Oslo", at=days_ago(3))
+    change_memory(owner, owner.memories().get(), scope="shared")
+    elsewhere = owner.within(create_space(owner, name="Work"))
+    tell(elsewhere, "I live in Lima")
+
+    resolve_conflict(owner, owner.conflicts().get(), "rewrite", "I live in two cities")
+
+    assert [source.quote for source in elsewhere.memories().active().get().sources.all()] == [
+        "I live in Lima"
+    ]
