@@ -129,10 +129,13 @@ def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: 
         if conflict.status != Conflict.Status.OPEN:
             raise Clash(gettext("This conflict is settled already."))
         older, newer = conflict.older, conflict.newer
+        if {older.status, newer.status} != {Memory.Status.ACTIVE}:
+            # An import can bring such a conflict. Keeping its superseded side would make a loop of versions.
+            resolution = Conflict.Resolution.OVERTAKEN
         settle_pair(older, newer, resolution)
         if resolution == Conflict.Resolution.BOTH:
             _keep_both(older, newer)
-        else:
+        elif resolution != Conflict.Resolution.OVERTAKEN:
             kept, dropped = (older, newer) if resolution == Conflict.Resolution.OLDER else (newer, older)
             if rewritten:
                 vector = _rewrite(kept, rewritten)

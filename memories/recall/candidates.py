@@ -98,6 +98,7 @@ def _rivals(access: Access, ids: list[UUID]) -> dict[UUID, list[Memory]]:
     if not (ids and Conflict.objects.filter(vault=access.vault, status=Conflict.Status.OPEN).exists()):
         return rivals
     disputes = access.conflicts().filter(Q(older__in=ids) | Q(newer__in=ids), status=Conflict.Status.OPEN)
+    disputes = disputes.filter(older__status=Memory.Status.ACTIVE, newer__status=Memory.Status.ACTIVE)
     for conflict in disputes.select_related("older", "newer"):
         rivals.setdefault(conflict.older_id, []).append(conflict.newer)
         rivals.setdefault(conflict.newer_id, []).append(conflict.older)

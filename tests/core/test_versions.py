@@ -1,10 +1,13 @@
 """A memory's history keeps to its scope, stays in one piece and has one end."""
 
 from memories import teams
+from memories.models import Conflict
 from memories.remembering import add_memory, change_memory, resolve_conflict, restore_memory
 from memories.spaces import create_space
 from tests.helpers import (
     days_ago,
+    remembered,
+    shown,
     tell,
     work,
 )
@@ -54,3 +57,15 @@ def test_a_rewrite_does_not_carry_quotes_into_another_space(owner):
     assert [source.quote for source in elsewhere.memories().active().get().sources.all()] == [
         "I live in Lima"
     ]
+
+
+def test_an_imported_conflict_over_a_superseded_memory_makes_no_loop(owner):
+    older, newer = add_memory(owner, "I live in Oslo"), add_memory(owner, "I live in Lima")
+    conflict = Conflict.objects.create(vault=owner.vault, older=older, newer=newer)
+    prompt = shown(owner, "Where do I live?")
+
+    resolve_conflict(owner, conflict, "older")
+
+    assert remembered(owner) == ["I live in Lima"]
+    assert owner.conflicts().get().resolution == "overtaken"
+    assert "Oslo" not in prompt
