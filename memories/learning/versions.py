@@ -70,6 +70,14 @@ def narrow_history(memory: Memory) -> None:
         with_others.update(scope=Memory.Scope.SHARED, team=None)
 
 
+def bridge_versions(going: Iterable[UUID]) -> None:
+    """Links what came before these versions to what came after, so that forgetting still finds all of it."""
+    between = Memory.objects.filter(id__in=going, predecessors__isnull=False).exclude(superseded_by=None)
+    for version in between.distinct():
+        version.refresh_from_db(fields=["superseded_by"])
+        version.predecessors.update(superseded_by=version.superseded_by_id)
+
+
 def current_version(memory: Memory) -> Memory:
     while memory.superseded_by is not None:
         memory = memory.superseded_by

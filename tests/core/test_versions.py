@@ -1,13 +1,20 @@
 """A memory's history keeps to its scope, stays in one piece and has one end."""
 
+from datetime import timedelta
+
+from django.utils import timezone
+
 from memories import teams
-from memories.models import Conflict
+from memories.forgetting import erase
+from memories.models import Conflict, Memory
 from memories.remembering import add_memory, change_memory, resolve_conflict, restore_memory
 from memories.spaces import create_space
+from privacy.retention import schedule_expiry
 from tests.helpers import (
     days_ago,
     remembered,
     shown,
+    tables_holding,
     tell,
     work,
 )
@@ -69,3 +76,16 @@ def test_an_imported_conflict_over_a_superseded_memory_makes_no_loop(owner):
     assert remembered(owner) == ["I live in Lima"]
     assert owner.conflicts().get().resolution == "overtaken"
     assert "Oslo" not in prompt
+
+
+def test_forgetting_reaches_past_a_version_that_expired(owner):
+    memory = add_memory(owner, "I collect stamps")
+    change_memory(owner, memory, "I collect coins", expires_at=timezone.now() + timedelta(days=1))
+    change_memory(owner, memory, "I collect maps", expires_at=None)
+    Memory.objects.exclude(expires_at=None).update(expires_at=days_ago(1))
+    schedule_expiry()
+    work()
+
+    erase(owner, memory)
+
+    assert tables_holding("stamps") == []
