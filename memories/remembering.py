@@ -55,7 +55,10 @@ def add_memory(access: Access, text: str, **details: Unpack[Details]) -> Memory:
     with locked(access.vault):
         find(access.spaces(), access.space.id)
         _check_team(access, proposal.memory)
-        return store(access, proposal)
+        memory = store(access, proposal)
+        if proposal.key_given and memory is not proposal.memory and memory.status == Memory.Status.ACTIVE:
+            _hold_key_alone(memory)
+    return memory
 
 
 def prepare_memory(

@@ -89,3 +89,12 @@ def test_forgetting_reaches_past_a_version_that_expired(owner):
     erase(owner, memory)
 
     assert tables_holding("stamps") == []
+
+
+def test_a_repeat_that_takes_a_key_retires_its_old_value(owner):
+    add_memory(owner, "Gold tier", key="billing.plan")
+    add_memory(owner, "Pays as it goes")
+
+    add_memory(owner, "Pays as it goes", key="billing.plan")
+
+    assert remembered(owner) == ["Pays as it goes"]
