@@ -83,10 +83,14 @@ def start_now(jobs: QuerySet[Job]) -> None:
     """Ends the wait of these jobs, and gives failed ones a fresh set of attempts."""
     now = timezone.now()
     lanes = set(jobs.values_list("vault_id", "kind", "bulk"))
-    with transaction.atomic():
-        jobs.exclude(again_at=None).update(again_at=now)
-        jobs.filter(Q(due_at=None) | Q(due_at__gt=now)).update(due_at=now, sent_at=now)
-        jobs.filter(failed=True).update(failed=False, attempts=0)
+    for vault_id in {vault_id for vault_id, _, _ in lanes}:
+        own = jobs.filter(vault_id=vault_id)
+        with transaction.atomic():
+            # Writers lock several job rows too, in another order. Not `locked`: a wiped vault has its purge.
+            Vault.objects.select_for_update(no_key=True).filter(id=vault_id).first()
+            own.exclude(again_at=None).update(again_at=now)
+            own.filter(Q(due_at=None) | Q(due_at__gt=now)).update(due_at=now, sent_at=now)
+            own.filter(failed=True).update(failed=False, attempts=0)
     for vault_id, kind, bulk in lanes:
         nudge(vault_id, kind, bulk=bulk)
 

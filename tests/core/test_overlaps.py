@@ -1,0 +1,33 @@
+"""Two things that happen to one vault at the same time."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from memories import jobs
+from memories.fence import locked
+from memories.models import Job
+from tests.helpers import (
+    eventually,
+    in_threads,
+    say,
+)
+from tests.privacy.test_races import someone_waits_for_a_lock
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_flush_does_not_deadlock_with_a_write(owner):
+    conversation, later = say(owner, "Explain tides"), timezone.now() + timedelta(hours=1)
+    Job.objects.update(due_at=later)
+    Job.objects.filter(kind="journal").update(again_at=later)
+
+    with locked(owner.vault) as vault:
+        jobs.schedule(vault, "index")
+        [flushing] = in_threads(lambda: jobs.flush(vault))
+        eventually(someone_waits_for_a_lock)
+        say(owner, "Explain waves", conversation=conversation)
+    flushing.result(60)
+
+    assert conversation.messages.count() == 2
+    assert not Job.objects.filter(due_at__gt=timezone.now()).exists()
