@@ -14,7 +14,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -60,7 +60,12 @@ def resend_due() -> None:
     unsent = due_jobs().filter(Q(sent_at=None) | Q(sent_at__lt=now - _RESEND_AFTER))
     lanes = unsent.order_by("vault_id", "kind", "bulk").distinct("vault_id", "kind")
     for vault_id, kind, bulk in list(lanes.values_list("vault_id", "kind", "bulk")):
-        unsent.filter(vault_id=vault_id, kind=kind).update(sent_at=now)
+        with transaction.atomic():
+            # Waiting for a row that a writer holds would stall every other vault, or deadlock.
+            free = unsent.filter(vault_id=vault_id, kind=kind).select_for_update(
+                of=["self"], skip_locked=True
+            )
+            Job.objects.filter(id__in=free.values("id")).update(sent_at=now)
         nudge(vault_id, kind, bulk=bulk)
 
 

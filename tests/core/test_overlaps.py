@@ -8,6 +8,7 @@ from django.utils import timezone
 from memories import jobs
 from memories.fence import locked
 from memories.models import Job
+from memories.worker import resend_due
 from tests.helpers import (
     eventually,
     in_threads,
@@ -31,3 +32,16 @@ def test_a_flush_does_not_deadlock_with_a_write(owner):
 
     assert conversation.messages.count() == 2
     assert not Job.objects.filter(due_at__gt=timezone.now()).exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_sweep_does_not_wait_for_one_vaults_write(owner, stranger):
+    for access in (owner, stranger):
+        say(access, "Explain tides")
+    Job.objects.update(sent_at=None)
+
+    with locked(owner.vault) as vault:
+        jobs.schedule(vault, "index")
+        in_threads(resend_due)[0].result(15)
+
+    assert Job.objects.get(vault=stranger.vault, kind="index").sent_at
