@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import connection
 
 from memories.access import Access
-from memories.models import Message, Recall
+from memories.models import JournalNote, Message, Recall
 
 
 class Shown(Protocol):
@@ -53,6 +53,9 @@ def record_recalls(access: Access, shown: Iterable[Shown], reply: Message | None
             cursor.execute(_RECORD, values)
     if reply:
         columns = {"message": "message_id", "journal": "note_id"}
+        # A retried reply and an old note go without moving the fence.
+        present = Message.objects.filter(id__in=records).values_list("id", flat=True)
+        kept = set(present.union(JournalNote.objects.filter(id__in=records).values_list("id", flat=True)))
         Recall.objects.bulk_create(
             Recall(
                 vault=access.vault,
@@ -63,5 +66,5 @@ def record_recalls(access: Access, shown: Iterable[Shown], reply: Message | None
                 **{columns[kind]: key},
             )
             for key, (kind, section, score) in records.items()
-            if kind in columns
+            if kind in columns and key in kept
         )

@@ -3,16 +3,21 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 
+from chat.replies import ask, ask_again
 from memories import jobs
 from memories.fence import locked
 from memories.models import Job
+from memories.transcript import start_conversation
 from memories.worker import resend_due
 from tests.helpers import (
     eventually,
+    finish,
     in_threads,
     say,
+    work,
 )
 from tests.privacy.test_races import someone_waits_for_a_lock
 
@@ -45,3 +50,18 @@ def test_the_sweep_does_not_wait_for_one_vaults_write(owner, stranger):
         in_threads(resend_due)[0].result(15)
 
     assert Job.objects.get(vault=stranger.vault, kind="index").sent_at
+
+
+def test_a_reply_is_kept_when_a_turn_that_it_was_shown_is_retried_meanwhile(owner, provider):
+    other = say(owner, "How do zeppelins stay up?")
+    say(owner, "Zeppelins stay up on helium", conversation=other, role="assistant")
+    other.messages.filter(role="assistant").update(state="stopped")
+    work("index")
+    exchange = ask(owner, start_conversation(owner), "Do zeppelins stay up on helium?")
+    assert other.messages.get(role="assistant").id in [line.id for line in exchange.shown]
+
+    ask_again(owner, other)
+    finish(exchange)
+
+    connection.check_constraints()
+    assert exchange.reply.state == "complete"
