@@ -2,7 +2,7 @@ from typing import TypedDict, Unpack
 
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission
+from memories.access import Access, Permission, find
 from memories.errors import Clash, Forbidden, Invalid
 from memories.fence import locked
 from memories.models import App, Space, Vault
@@ -48,11 +48,12 @@ def create_space(access: Access, **settings: Unpack[SpaceSettings]) -> Space:
 
 def change_space(access: Access, space: Space, **settings: Unpack[SpaceSettings]) -> Space:
     access.require(Permission.WRITE)
-    old_name = space.name
-    renamed = checked_name(settings.get("name", old_name)) != old_name
-    if renamed and space.is_default:
-        raise Invalid(gettext("The default space cannot be renamed."))
     with locked(access.vault) as vault:
+        old_name = find(access.spaces(), space.id).name
+        space.refresh_from_db(fields=list(SpaceSettings.__annotations__))
+        renamed = checked_name(settings.get("name", old_name)) != old_name
+        if renamed and space.is_default:
+            raise Invalid(gettext("The default space cannot be renamed."))
         _save(space, settings)
         if renamed and vault.owner_id:
             # A personal app finds its space by name.
@@ -78,6 +79,5 @@ def _save(space: Space, settings: SpaceSettings) -> Space:
         raise Invalid(gettext("From 1 to %d memories can be recalled.") % MAX_RECALL)
     if Space.objects.filter(vault_id=space.vault_id, name=space.name).exclude(id=space.id).exists():
         raise Clash(gettext("A space has that name already."))
-    # A forced update, so that a space deleted meanwhile is not written back.
-    space.save(force_update=not space._state.adding)
+    space.save()
     return space

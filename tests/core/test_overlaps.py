@@ -8,8 +8,11 @@ from django.utils import timezone
 
 from chat.replies import ask, ask_again
 from memories import jobs
+from memories.errors import NotFound
 from memories.fence import locked
-from memories.models import Job
+from memories.forgetting import erase
+from memories.models import Job, Space
+from memories.spaces import change_space, create_space
 from memories.transcript import start_conversation
 from memories.worker import resend_due
 from tests.helpers import (
@@ -65,3 +68,17 @@ def test_a_reply_is_kept_when_a_turn_that_it_was_shown_is_retried_meanwhile(owne
 
     connection.check_constraints()
     assert exchange.reply.state == "complete"
+
+
+def test_a_change_to_a_space_starts_from_its_present_state(owner):
+    space = create_space(owner, name="Work")
+    stale = Space.objects.get(id=space.id)
+    change_space(owner, space, name="Office", instructions="Be brief.")
+
+    change_space(owner, stale, recall_limit=8)
+
+    space.refresh_from_db()
+    assert (space.name, space.instructions, space.recall_limit) == ("Office", "Be brief.", 8)
+    erase(owner, space)
+    with pytest.raises(NotFound):
+        change_space(owner, stale, recall_limit=9)
