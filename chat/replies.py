@@ -15,12 +15,13 @@ from django.utils.translation import gettext
 
 from chat import commands
 from chat.local_replies import local_reply, offer_reply, remembered_reply
+from memories import jobs
 from memories.access import Access, Permission, find
 from memories.errors import Clash, Fenced, NotFound, ProviderError
 from memories.fence import fenced, locked
 from memories.forgetting.erase import remove_messages
 from memories.learning import local
-from memories.models import Conversation, Memory, Message
+from memories.models import Conversation, Job, Memory, Message
 from memories.providers import chat
 from memories.recall.context import build_context
 from memories.recall.hits import Hit
@@ -177,5 +178,9 @@ def note_refusal(question: Message, state: str, cause: str) -> None:
     if cause == "moderated":
         rows.update(state=Message.State.REFUSED, to_index=False, learning=Message.Learning.DONE)
         question.passages.all().delete()
+        question.mentions.all().delete()
     elif state == Message.State.COMPLETE and question.state == Message.State.REFUSED:
         rows.update(state=Message.State.COMPLETE)
+        if rows.on_record().update(to_index=True, learning=Message.Learning.WAITING):
+            jobs.schedule(question.vault, Job.Kind.INDEX)
+            jobs.schedule(question.vault, Job.Kind.LEARN, question.conversation_id)
