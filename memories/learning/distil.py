@@ -29,10 +29,11 @@ def note_horizon() -> datetime:
 
 def distil_notes(job: Job) -> bool:
     access = vault_access(job.vault)
-    note = access.notes().filter(distilled=False).select_related("space").order_by("created_at").first()
+    with fenced(job.vault):
+        access.notes().filter(distilled=True, created_at__lt=note_horizon()).delete()
+    # Newest first, so that a note which the provider always refuses does not hold up all that follow.
+    note = access.notes().filter(distilled=False).select_related("space").order_by("created_at").last()
     if note is None:
-        with fenced(job.vault):
-            access.notes().filter(distilled=True, created_at__lt=note_horizon()).delete()
         return False
     access = access.within(note.space)
     proposals = proposals_from(access, _lasting_points(access, note))

@@ -3,10 +3,13 @@
 import pytest
 
 from chat.replies import ask_again
+from memories import jobs
 from memories.errors import ProviderError
+from memories.learning.nightly import schedule_nightly
+from memories.models import JournalNote
 from memories.recall.search import search
 from memories.transcript import start_conversation
-from tests.helpers import chat, fact, finish, remembered, settle
+from tests.helpers import chat, days_ago, exhaust_retries, fact, finish, remembered, settle, tell
 from tests.provider import Fail
 
 MODERATED = Fail(400, "Input data may contain inappropriate content.", "data_inspection_failed")
@@ -25,3 +28,18 @@ def test_a_refused_message_is_learned_once_a_retry_is_accepted(owner, provider):
 
     assert remembered(owner) == ["I keep bees"]
     assert "I keep bees" in [hit.text for hit in search(owner, "bees", sources=["messages"])]
+
+
+def test_a_refused_note_holds_up_neither_later_notes_nor_the_deleting_of_old_ones(owner, provider):
+    provider.defaults["journal"] = {"note": "Decided on the ledger."}
+    for days in (40, 3, 1):
+        tell(owner, f"We decided to split the ledger in {days}", at=days_ago(days))
+    expired, refused, later = JournalNote.objects.order_by("created_at")
+    JournalNote.objects.filter(id=expired.id).update(distilled=True)
+    provider.script("extract", {"memories": []}, *[MODERATED] * 3)
+
+    schedule_nightly()
+    exhaust_retries("distil")
+
+    assert dict(JournalNote.objects.values_list("id", "distilled")) == {refused.id: False, later.id: True}
+    assert jobs.status(owner.vault).failed == 1
