@@ -46,7 +46,12 @@ Group = tuple[Memory, Sequence[Neighbour]]
 def compare(access: Access, groups: Sequence[Group]) -> list[list[Verdict]]:
     """A verdict for each neighbour of each memory, from at most one call."""
     if chat.is_connected() and any(neighbours for _, neighbours in groups):
-        return _ask(access, groups)
+        try:
+            return _ask(access, groups)
+        except ProviderError as error:
+            # It would be refused every time, and all that is newer would wait behind it.
+            if error.cause != "moderated":
+                raise
     pairs = []
     for memory, neighbours in groups:
         for near in neighbours:

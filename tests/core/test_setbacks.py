@@ -6,8 +6,9 @@ from chat.replies import ask_again
 from memories import jobs
 from memories.errors import ProviderError
 from memories.learning.nightly import schedule_nightly
-from memories.models import JournalNote
+from memories.models import JournalNote, Memory, Tally
 from memories.recall.search import search
+from memories.remembering import add_memory
 from memories.transcript import start_conversation
 from tests.helpers import chat, days_ago, exhaust_retries, fact, finish, remembered, settle, tell
 from tests.provider import Fail
@@ -43,3 +44,15 @@ def test_a_refused_note_holds_up_neither_later_notes_nor_the_deleting_of_old_one
 
     assert dict(JournalNote.objects.values_list("id", "distilled")) == {refused.id: False, later.id: True}
     assert jobs.status(owner.vault).failed == 1
+
+
+def test_a_memory_that_moderation_refuses_does_not_stop_the_audit(owner, provider):
+    provider.defaults["judge"] = MODERATED
+    add_memory(owner, "I keep bees")
+    add_memory(owner, "I keep wasps")
+
+    exhaust_retries("reconcile")
+
+    assert len(provider.calls("judge")) == 1
+    assert not Memory.objects.filter(to_audit=True).exists()
+    assert Tally.objects.get(name="errors.moderated").count == 1
