@@ -68,10 +68,13 @@ def apply_verdicts(memory: Memory, judged: Judged) -> Counter[str]:
         elif verdict == Verdict.UPDATE and done["superseded"] < MAX_RETIRED and _can_retire(older, newer):
             supersede(older, newer, Memory.Reason.UPDATE)
             done["superseded"] += 1
-        elif verdict in (Verdict.UPDATE, Verdict.CONFLICT) and done["conflicts"] < MAX_CONFLICTS:
-            if not _is_passing(older, newer):
-                Conflict.objects.create(vault_id=memory.vault_id, older=older, newer=newer)
-                done["conflicts"] += 1
+        elif (
+            verdict in (Verdict.UPDATE, Verdict.CONFLICT)
+            and done["conflicts"] < MAX_CONFLICTS
+            and not _is_passing(older, newer)
+        ):
+            Conflict.objects.create(vault_id=memory.vault_id, older=older, newer=newer)
+            done["conflicts"] += 1
     return done
 
 

@@ -1,7 +1,7 @@
 """Recording what a reply or an app was shown."""
 
 from collections.abc import Iterable
-from typing import Protocol
+from typing import Any, Protocol
 from uuid import UUID
 
 from django.db import connection
@@ -41,7 +41,7 @@ def record_recalls(access: Access, shown: Iterable[Shown], reply: Message | None
     records = {each.id: (each.type, getattr(each, "section", ""), each.score) for each in shown}
     memories = {key: record for key, record in records.items() if record[0] == "memory"}
     if memories:
-        values = {
+        values: dict[str, Any] = {
             "vault": access.vault.id,
             "app": access.app and access.app.id,
             "reply": reply and reply.id,
