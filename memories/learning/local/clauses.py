@@ -68,6 +68,11 @@ def _cut(sentence: str, language: Language) -> Iterator[tuple[int, int]]:
         for found in language["run_on"].finditer(sentence)
         if not language["bound"].search(sentence[max(0, found.start() - 20) : found.start()])
     ]
+    gaps += [
+        found.span()
+        for found in language["remark_boundary"].finditer(sentence)
+        if language["replaceable"].search(sentence, max(0, found.start() - 60), found.start())
+    ]
     gaps = [gap for gap in sorted(gaps) if not _joins_subjects(sentence, gap, language)]
     for (_, left), (right, _) in pairwise([(0, 0), *gaps, (len(sentence), 0)]):
         left, right = _trim(sentence, left, right)
