@@ -43,6 +43,7 @@ NOTHING = {
     "request": [
         "write a poem about autumn",
         "Write a poem about my dog",
+        "Write a bio saying I am a surgeon from Lima",
         "写一首关于秋天的诗",
         "I need a regex for dates",
         "我想要一份周报模板",
