@@ -71,7 +71,11 @@ def _find_answer(access: Access, text: str, context: Context) -> list[Line]:
     if not asked:
         return recalled
     keyless = set(own.filter(id__in=[line.id for line in recalled], key="").values_list("id", flat=True))
-    return [*map(_line, asked), *(line for line in recalled if line.id in keyless)][:_MAX_QUOTES]
+    scored = {line.id: line for line in recalled}
+    return [
+        *(scored.get(each.id) or _line(each) for each in asked),
+        *(line for line in recalled if line.id in keyless),
+    ][:_MAX_QUOTES]
 
 
 def _recalled(context: Context) -> list[Line]:

@@ -13,6 +13,7 @@ from chat.views.learned import Learned, load_learned
 from memories.access import Access
 from memories.errors import explain
 from memories.models import Conversation, Memory, Message, Recall
+from memories.recall.sections import Section
 from memories.redaction import CONTACT_TYPES, label, mask
 
 PAGE = 40
@@ -46,6 +47,10 @@ class Entry:
     @property
     def used(self) -> list[Recall]:
         return [recall for recall in self.recalls if recall.section not in _OFFERS]
+
+    @property
+    def recalled_anything(self) -> bool:
+        return any(recall.score or recall.section != Section.PROFILE for recall in self.used)
 
 
 @dataclass
