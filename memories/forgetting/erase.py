@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -53,6 +53,8 @@ def erase(access: Access, target: Target, *, delete_messages: bool = False) -> R
             )
             removed += remove_messages(vault, sealed)
         if isinstance(target, Conversation | Space):
+            gone = Conversation.objects.filter(Q(id=target.id) | Q(space=target.id))
+            Job.objects.filter(vault=vault, subject__in=gone.values("id")).delete()
             removed += delete_rows(type(target).objects.filter(id=target.id))
         receipt = Receipt.objects.create(
             holder=vault.holder,

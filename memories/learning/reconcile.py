@@ -117,7 +117,8 @@ def _can_merge(one: Memory, other: Memory) -> bool:
     # Apps tell records apart by key and metadata, so merging different ones would lose something.
     same_key = one.key == other.key or any(not each.key or each.key in local.KEYS for each in (one, other))
     same_metadata = all(other.metadata.get(name, value) == value for name, value in one.metadata.items())
-    return one.space_id == other.space_id and same_occasion and same_key and same_metadata
+    same_team = len({one.team_id, other.team_id} - {None}) < 2
+    return one.space_id == other.space_id and same_occasion and same_key and same_metadata and same_team
 
 
 def _would_share(kept: Memory, duplicate: Memory) -> bool:

@@ -99,7 +99,9 @@ def _without_repeats(line: Line, spoken: str, written: str, stated: set[str]) ->
     if rest == [line.text]:
         return line
     rest = [stretch for stretch in rest if _says_something(stretch)]
-    return replace(line, text=" … ".join(rest)) if rest else None
+    if not rest:
+        return None
+    return replace(line, text=("" if line.text.startswith(rest[0]) else "… ") + " … ".join(rest))
 
 
 def _is_written(clause: str, written: str) -> bool:

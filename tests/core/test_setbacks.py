@@ -5,12 +5,13 @@ import pytest
 from chat.replies import ask_again
 from memories import jobs
 from memories.errors import ProviderError
+from memories.forgetting import erase
 from memories.learning.nightly import schedule_nightly
 from memories.models import JournalNote, Memory, Tally
 from memories.recall.search import search
 from memories.remembering import add_memory
 from memories.transcript import start_conversation
-from tests.helpers import chat, days_ago, exhaust_retries, fact, finish, remembered, settle, tell
+from tests.helpers import chat, days_ago, exhaust_retries, fact, finish, remembered, say, settle, tell
 from tests.provider import Fail
 
 MODERATED = Fail(400, "Input data may contain inappropriate content.", "data_inspection_failed")
@@ -56,3 +57,14 @@ def test_a_memory_that_moderation_refuses_does_not_stop_the_audit(owner, provide
     assert len(provider.calls("judge")) == 1
     assert not Memory.objects.filter(to_audit=True).exists()
     assert Tally.objects.get(name="errors.moderated").count == 1
+
+
+def test_a_deleted_conversations_failed_work_goes_with_it(owner, provider):
+    provider.defaults["extract"] = "junk"
+    conversation = say(owner, "I keep bees")
+    exhaust_retries("learn")
+    assert jobs.status(owner.vault).failed == 1
+
+    erase(owner, conversation)
+
+    assert jobs.status(owner.vault).failed == 0

@@ -162,3 +162,10 @@ def test_an_invitation_gives_no_access_and_the_last_to_leave_ends_the_team(user,
     teams.leave_all_teams(user)
     assert not Team.objects.exists()
     assert owner.memories().get().scope == "private"
+
+
+def test_the_same_words_can_be_given_to_two_teams(user, owner, stranger, team):
+    add_memory(owner, "We deploy on Tuesdays", team_id=teams.create_team(user, "Design").id)
+    add_memory(owner, "We deploy on Tuesdays", team_id=team.id)
+
+    assert stranger.memories().get().text == "We deploy on Tuesdays"
