@@ -4,6 +4,7 @@ its work is not in the searches that are timed meanwhile."""
 import asyncio
 import json
 import socket
+from functools import partial
 from multiprocessing.connection import Connection
 
 import httpx
@@ -21,9 +22,7 @@ async def _run(
     listener: socket.socket, url: str, headers: dict[str, str], chats: int, pipe: Connection
 ) -> None:
     ended, begun = asyncio.Event(), asyncio.Queue[bool]()
-    provider = await asyncio.start_server(
-        lambda *stream: _answer(*stream, ended), sock=listener, backlog=chats
-    )
+    provider = await asyncio.start_server(partial(_answer, ended=ended), sock=listener, backlog=chats)
     limits = httpx.Limits(max_connections=None)
     async with (
         provider,

@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from statistics import median
 
 import httpx
 
 from benchmarks.datasets import read_locomo
 from benchmarks.filling import fill_with_memories
 from benchmarks.harness import print_table
+from benchmarks.timing import measure_in_turn
 from benchmarks.vector_cache import cached_vectors
 from benchmarks.web import serving
 
-QUERIES, WARM_UP, CHAT_TURNS = 200, 10, 10
+QUERIES, CHAT_TURNS = 200, 10
 REPLY = "That is a fair question, and here is what I can tell you about it. " * 6
 
 Messages = list[dict[str, str]]
@@ -27,7 +27,7 @@ Messages = list[dict[str, str]]
 def run(data: Path) -> None:
     histories = list(read_locomo(data))
     questions = sorted({question.text for history in histories[:2] for question in history.questions})
-    queries = random.Random(0).sample(questions, min(WARM_UP + QUERIES, len(questions)))
+    queries = random.Random(0).sample(questions, min(QUERIES, len(questions)))
     with cached_vectors():
         access = fill_with_memories([turns for history in histories for turns in history.conversations])
     with (
@@ -36,7 +36,7 @@ def run(data: Path) -> None:
         serving(MEMORYHUB_CHAT_URL=f"{url}/v1", MEMORYHUB_CHAT_MODEL="instant") as hub,
     ):
         hub.headers["X-End-User"] = access.vault.end_user
-        times = _time(_calls(hub, provider), queries)
+        times = measure_in_turn(_calls(hub, provider), queries)
     added = {
         "A chat's first turn": times["opening"] - times["provider"],
         f"Turns of a chat, with up to {CHAT_TURNS} exchanges resent": times["chat"] - times["provider"],
@@ -84,15 +84,6 @@ def _first_token(client: httpx.Client, query: str, earlier: Messages) -> float:
     if REPLY not in lines[0][1] or lines[-1][1] != "data: [DONE]":
         raise SystemExit("A stream did not carry the provider's reply, so the figures would be wrong.")
     return lines[0][0] - started
-
-
-def _time(calls: dict[str, Callable[[str], float]], queries: list[str]) -> dict[str, float]:
-    """Median seconds. Each query goes to every call in a new order, so other load weighs on all alike."""
-    shuffler, times = random.Random(0), {name: list[float]() for name in calls}
-    for query in queries:
-        for name in shuffler.sample(list(calls), len(calls)):
-            times[name].append(calls[name](query))
-    return {name: median(seconds[WARM_UP:]) for name, seconds in times.items()}
 
 
 class _Instant(BaseHTTPRequestHandler):

@@ -1,9 +1,7 @@
 """Each page's time with 10,000 memories against its time with 1,000, over HTTP."""
 
-import random
-import time
+from functools import partial
 from pathlib import Path
-from statistics import median
 
 import httpx
 from django.conf import settings
@@ -14,12 +12,13 @@ from django.urls import reverse
 
 from benchmarks.harness import print_table
 from benchmarks.large_account import make_account
+from benchmarks.timing import time_in_turn
 from benchmarks.web import serving
 from memories.learning.entities import entity_id
 from memories.vaults import owner_access
 
 SMALL, LARGE = 1_000, 10_000
-ROUNDS, WARM_UP = 31, 2
+ROUNDS = 31
 
 
 def run(data: Path) -> None:
@@ -73,11 +72,10 @@ def _log_in(user: User) -> str:
 
 
 def _time(client: httpx.Client, requests: list[tuple[str, str]]) -> list[float]:
-    """Median seconds. The accounts take turns in a shuffled order, so other load weighs on both alike."""
-    shuffler, times = random.Random(0), {request: list[float]() for request in requests}
-    for _ in range(WARM_UP + ROUNDS):
-        for cookie, path in shuffler.sample(requests, len(requests)):
-            started = time.perf_counter()
-            client.get(path, headers={"Cookie": cookie}).raise_for_status()
-            times[cookie, path].append(time.perf_counter() - started)
-    return [median(seconds[WARM_UP:]) for seconds in times.values()]
+    """Median seconds for each cookie and path."""
+
+    def get(cookie: str, path: str, _: str) -> None:
+        client.get(path, headers={"Cookie": cookie}).raise_for_status()
+
+    calls = {cookie: partial(get, cookie, path) for cookie, path in requests}
+    return list(time_in_turn(calls, [""] * ROUNDS).values())

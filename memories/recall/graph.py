@@ -136,7 +136,7 @@ def _describe(access: Access, ids: Iterable[UUID], canonical: dict[UUID, UUID]) 
         mentions.values_list("entity", "name", "kind").annotate(count=Count("id")).order_by("-count", "name")
     ):
         groups[canonical.get(row[0], row[0])].append(row)
-    described = {}
+    described: dict[UUID, Entity] = {}
     for own_id, rows in groups.items():
         names = {entity: name for entity, name, _, _ in reversed(rows)}
         kinds = Counter[str]()
