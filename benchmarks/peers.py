@@ -40,7 +40,7 @@ def open_peers() -> Iterator[dict[str, Peer]]:
 
 
 def _open_mem0(stack: ExitStack, size: int) -> Peer:
-    from mem0 import Memory  # type: ignore[import-untyped]
+    from mem0 import Memory
 
     logging.getLogger("mem0").setLevel(logging.ERROR)
     # An exact scan, as ours is: its default shared index would cost it recall.
