@@ -945,6 +945,12 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="passage",
+            index=models.Index(
+                condition=models.Q(("memory__isnull", False)), fields=["vault"], name="memory_passages"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="message",
             index=models.Index(fields=["vault", "created_at"], name="memories_me_vault_i_ef1cf2_idx"),
         ),

@@ -26,5 +26,11 @@ class Passage(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, null=True, related_name="passages")
     text = models.TextField()
 
+    class Meta:
+        indexes = [
+            # Most of a vault's passages are messages, which a search of its memories need not read.
+            models.Index(fields=["vault"], condition=models.Q(memory__isnull=False), name="memory_passages")
+        ]
+
     def __str__(self) -> str:
         return str(self.pk)

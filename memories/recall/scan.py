@@ -79,10 +79,11 @@ def _passages_in_reach(access: Access, types: Collection[Type], filters: Filters
     vault = access.vault.id
     conditions, values = _narrow_by_space_and_time(access, filters)
     spaced = " OR ".join(f"{column} IS NOT NULL" for kind, column in _SPACED.items() if kind in types)
-    # As a CASE, it cannot tempt the planner into an index that spans all vaults.
-    wanted = (
-        f"CASE WHEN memory_id IS NULL THEN ({spaced or 'false'}){conditions} ELSE {Type.MEMORY in types} END"
-    )
+    if spaced:
+        # As a CASE, it cannot tempt the planner into an index that spans all vaults.
+        wanted = f"CASE WHEN memory_id IS NULL THEN ({spaced}){conditions} ELSE {Type.MEMORY in types} END"
+    else:
+        wanted, values = "memory_id IS NOT NULL", []
     sql = f"{_COLUMNS} vault_id = %s AND {wanted}"
     if Type.MEMORY in types and access.team_ids:
         return f"{sql} UNION ALL {_COLUMNS} {_TEAMMATES}", [vault, *values, access.team_ids, vault]
