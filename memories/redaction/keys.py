@@ -37,7 +37,9 @@ _CODE_OR_PATH = re.compile(
 
 _PEM = re.compile(
     r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
-    r"(?:(?:[^-]|-(?!---))*+-{4,5} ?END [A-Z0-9 ]{0,50}-{4,5}|(?:(?:\s|\\[rn])*+[A-Za-z0-9+/=]{16,}+)++)"
+    # Atomic groups, because Python before 3.11.5 mismatches a possessive repeat of a group.
+    r"(?:(?>(?:[^-]|-(?!---))*)-{4,5} ?END [A-Z0-9 ]{0,50}-{4,5}"
+    r"|(?>(?:(?>(?:\s|\\[rn])*)[A-Za-z0-9+/=]{16,}+)+))"
 )
 # Greedy to the last "@" of the authority, since passwords hold that sign too.
 _URL_CREDENTIALS = re.compile(

@@ -24,7 +24,7 @@ _MARKS = (
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 # The marks of files joined end to end, DOS's end-of-file sign, and a terminal's colours.
 _NOISE = re.compile(r"[\ufeff\x00\x1a]|\x1b\[[\d;]{0,20}m")
-_WHOLLY_FENCED = re.compile(r"\s*+```(?:(?!```).)*+(?:```\s*)?", re.DOTALL)
+_WHOLLY_FENCED = re.compile(r"\s*+```(?>(?:(?!```).)*)(?:```\s*)?", re.DOTALL)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _WESTERN = re.compile(r"[À-ÖØ-öø-ÿŒœŠšŽž‘’“”–—…•€£¥°©®™«»¿¡·×±²³µ§½¼¾ºª\xa0]")
 _NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-z][À-Þ]|[A-Za-z][‡ˆ‰Š‹ŒŽŸšœž][a-z]{0,1}\b")
