@@ -9,7 +9,7 @@ from memories.redaction.shapes import Shape, find_shapes, only_digits
 from memories.redaction.types import Span
 
 _RUN = re.compile(
-    r"\(?\+?\d(?:(?:[ ()-]{1,3}|\.)?\d){5,}+(?:[Xx](?![A-Za-z0-9])| ?(?:x|ext\.?|转) ?\d{1,5}+)?", re.ASCII
+    r"\(?\+?\d(?>(?:(?:[ ()-]{1,3}|\.)?\d){5,})(?:[Xx](?![A-Za-z0-9])| ?(?:x|ext\.?|转) ?\d{1,5}+)?", re.ASCII
 )
 _PIECE = re.compile(r"[(+\d].*[\dXx]", re.ASCII)
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
