@@ -58,8 +58,7 @@ class Access:
     grant_id: UUID | None = None
 
     def require(self, permission: Permission) -> None:
-        if permission not in self.permissions:
-            raise Forbidden(gettext("This key lacks the %(name)s permission.") % {"name": permission.value})
+        require_permission(self.permissions, permission)
 
     def within(self, space: Space) -> "Access":
         """The same caller as one space sees it. The space must come from `spaces()` or a record in reach."""
@@ -137,6 +136,11 @@ class Access:
             raise Forbidden(gettext("Only its author can change a team memory."))
         if self.is_confined and memory.space_id != self.space.id:
             raise Forbidden(gettext("This memory belongs to another space."))
+
+
+def require_permission(held: frozenset[str], permission: Permission) -> None:
+    if permission not in held:
+        raise Forbidden(gettext("This key lacks the %(name)s permission.") % {"name": permission.value})
 
 
 def find(records: QuerySet[M], record_id: UUID) -> M:

@@ -5,18 +5,16 @@ from functools import wraps
 from typing import Any, TypeVar, get_type_hints
 
 from django.http import HttpRequest, HttpResponseBase
-from django.utils.translation import gettext
 from ninja import Router
 from ninja.constants import NOT_SET
 from ninja.security.base import AuthBase
 from pydantic import BaseModel
 
-from memories.access import Permission
+from memories.access import Permission, require_permission
 from memories.access_log import log_access
 from memories.api.calls import Call, json_response
 from memories.api.openapi import describe_route
 from memories.api.replays import run_once
-from memories.errors import Forbidden
 
 View = TypeVar("View", bound=Callable[..., BaseModel | HttpResponseBase])
 
@@ -36,10 +34,7 @@ class Key(AuthBase):
     def __call__(self, request: HttpRequest) -> bool:
         call: Any = request
         for permission in self.needs:
-            if permission not in call.caller.permissions:
-                raise Forbidden(
-                    gettext("This key lacks the %(name)s permission.") % {"name": permission.value}
-                )
+            require_permission(call.caller.permissions, permission)
         return True
 
 
