@@ -51,6 +51,12 @@ def remembered_reply(question: Message, texts: Iterable[str]) -> str:
         return _listed(gettext("Noted:"), texts)
 
 
+def dashboard_reply(question: Message) -> str:
+    """In place of an offer, for a client that has no button to confirm one with."""
+    with translation.override(_language(question)):
+        return gettext("To forget or share a memory, open the Memories page of MemoryHub.")
+
+
 def offer_reply(question: Message, offer: Offer) -> str:
     with translation.override(_language(question)):
         if not offer.memories:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from django.utils import timezone, translation
-from django.utils.translation import gettext
+from django.utils import timezone
 
 from chat import commands
 from chat.completions.continuity import Place, find_place, store_question
 from chat.completions.history import History, Sent, find_sealed
-from chat.local_replies import local_reply, remembered_reply
+from chat.local_replies import dashboard_reply, local_reply, remembered_reply
 from chat.replies import note_refusal, save_reply
 from memories.access import Access, Permission
 from memories.access_log import log_access
@@ -21,7 +20,7 @@ from memories.recall.context import Context, build_context
 from memories.recall.prompt import Line
 from memories.recall.recalls import record_recalls
 from memories.recall.sections import Section
-from memories.text import checked, is_chinese
+from memories.text import checked
 from memories.transcript import MAX_CONTENT, NewMessage
 
 _SHORT_TERM = {Section.WINDOW, Section.IMPORTANT, Section.SUMMARY}
@@ -97,9 +96,7 @@ def answer_locally(turn: Turn) -> str:
     text = turn.history.question
     question = turn.question or Message(content=text, created_at=timezone.now())
     if question.echo:
-        with translation.override("zh-hans" if is_chinese(text) else "en"):
-            answer = gettext("To forget or share a memory, open the Memories page of MemoryHub.")
-        turn.shown = []
+        answer, turn.shown = dashboard_reply(question), []
     elif turn.noted:
         answer, turn.shown = remembered_reply(question, (memory.text for memory in turn.noted)), []
     else:
