@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness import new_access, print_table, work
+from memories.language.statements import MAX_TEXT
 from memories.learning.audit import start_audit
-from memories.learning.statements import MAX_TEXT
 from memories.models import Conflict, Job, Memory
 from memories.remembering import add_memory
 

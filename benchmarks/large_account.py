@@ -17,8 +17,9 @@ from benchmarks.harness import work
 from chat.replies import save_reply
 from memories import teams
 from memories.access import Access
+from memories.language.statements import USER
+from memories.language.text import fingerprint
 from memories.learning.entities import entity_id
-from memories.learning.statements import USER
 from memories.models import (
     Conflict,
     Conversation,
@@ -35,7 +36,6 @@ from memories.recall.context import build_context
 from memories.recall.drafts import draft_message, draft_record
 from memories.remembering import add_memory
 from memories.spaces import open_space
-from memories.text import fingerprint
 from memories.transcript import NewMessage, add_messages, start_conversation
 from memories.vaults import owner_access
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 from memories.access import Access
 from memories.fence import fenced
+from memories.language.statements import MAX_TEXT
+from memories.language.text import shorten
 from memories.learning import local
 from memories.learning.learn import proposals_from
 from memories.learning.reconcile import store
-from memories.learning.statements import MAX_TEXT
 from memories.models import Conversation, Memory, Message
 from memories.recall.search import search
 from memories.redaction import mask
-from memories.text import shorten
 
 _MAX_OFFERED = 3
 # A runner-up this close to the best may be the one that was meant.

@@ -8,15 +8,15 @@ from django.utils.translation import gettext
 
 from chat.commands import Offer
 from memories.access import Access, Permission
+from memories.language.statements import USER
+from memories.language.text import is_chinese, one_line
 from memories.learning import local
-from memories.learning.statements import USER
 from memories.models import Memory, Message
 from memories.recall.context import Context
 from memories.recall.profile import load_profile
 from memories.recall.prompt import Line
 from memories.recall.sections import Section
 from memories.redaction import mask
-from memories.text import is_chinese, one_line
 
 _MAX_QUOTES = 6
 _MAX_KNOWN = 20

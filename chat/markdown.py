@@ -17,8 +17,8 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
+from memories.language.text import is_chinese
 from memories.templatetags.ui import icon
-from memories.text import is_chinese
 
 _ALLOWED_LINK = re.compile("https?://|mailto:", re.IGNORECASE)
 _OUTSIDE = {"rel": "noopener noreferrer nofollow", "target": "_blank"}

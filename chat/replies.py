@@ -20,6 +20,7 @@ from memories.access import Access, Permission, find
 from memories.errors import Clash, Fenced, NotFound, ProviderError
 from memories.fence import fenced, locked
 from memories.forgetting.erase import remove_messages
+from memories.language.text import checked
 from memories.learning import local
 from memories.models import Conversation, Job, Memory, Message
 from memories.providers import chat
@@ -29,7 +30,6 @@ from memories.recall.prompt import Line
 from memories.recall.recalls import record_recalls
 from memories.recall.sections import Section
 from memories.redaction import mask_secrets
-from memories.text import checked
 from memories.transcript import MAX_CONTENT, NewMessage, add_messages
 
 

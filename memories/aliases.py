@@ -6,14 +6,14 @@ from django.utils.translation import gettext
 from memories.access import Access, Permission, find
 from memories.errors import Clash, Invalid
 from memories.fence import fenced
+from memories.language.statements import ALIAS, USER, Statement
+from memories.language.text import checked, is_chinese, one_line
 from memories.learning.entities import entity_id
 from memories.learning.proposals import embed, propose
 from memories.learning.reconcile import save
-from memories.learning.statements import ALIAS, USER, Statement
 from memories.models import Memory, Space
 from memories.recall.graph import Entity, entity_memories, entity_messages
 from memories.redaction import mask
-from memories.text import checked, is_chinese, one_line
 
 MAX_ALIAS = 60
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from memories.api.parsing import StrictParser
 from memories.errors import Invalid, Refusal, TooLarge
-from memories.text import clean
+from memories.language.text import clean
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

@@ -13,11 +13,12 @@ from django.utils.translation import gettext
 from memories.access import Access, Permission, find
 from memories.errors import Clash, Invalid, NotFound
 from memories.fence import locked
+from memories.language.statements import MAX_TEXT
+from memories.language.text import checked, clean_json, one_line
 from memories.learning import local
 from memories.learning.neighbours import stored_vector
 from memories.learning.proposals import Proposal, embed, index_memory, propose, reindex_memory
 from memories.learning.reconcile import store
-from memories.learning.statements import MAX_TEXT
 from memories.learning.versions import (
     copy_sources,
     current_version,
@@ -28,7 +29,6 @@ from memories.learning.versions import (
 )
 from memories.models import Conflict, Memory, Recall
 from memories.redaction import mask, mask_json
-from memories.text import checked, clean_json, one_line
 from memories.transcript import checked_time
 
 MAX_KEY = 100

@@ -5,10 +5,10 @@ from django.utils.translation import gettext
 from memories.access import Access, Permission, find
 from memories.errors import Clash, Forbidden, Invalid
 from memories.fence import locked
+from memories.language.text import checked, one_line
 from memories.models import App, Space, Vault
 from memories.recall.sections import check_sections
 from memories.redaction import mask_secrets
-from memories.text import checked, one_line
 
 MAX_NAME = 80
 MAX_INSTRUCTIONS = 4000

@@ -8,9 +8,9 @@ from django.utils.translation import gettext
 
 from memories.errors import Clash, Forbidden, NotFound
 from memories.fence import locked
+from memories.language.text import clean
 from memories.models import Membership, Memory, Team
 from memories.spaces import checked_name
-from memories.text import clean
 from memories.vaults import account_vault
 
 

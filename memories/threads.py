@@ -9,8 +9,8 @@ from django.utils.crypto import salted_hmac
 
 from memories.access import Access
 from memories.fence import locked
+from memories.language.text import checked
 from memories.models import Conversation
-from memories.text import checked
 from memories.transcript import start_conversation
 
 MAX_NAME = 255

@@ -12,13 +12,13 @@ from memories import jobs
 from memories.access import Access, Permission, find
 from memories.errors import Invalid
 from memories.fence import locked
+from memories.language.text import checked, one_line, shorten
+from memories.language.tokens import MESSAGE_OVERHEAD, count_tokens
 from memories.learning import local
 from memories.learning.timing import schedule_learning
 from memories.models import Conversation, Job, Message, Vault
-from memories.recall.tokens import MESSAGE_OVERHEAD, count_tokens
 from memories.redaction import mask, mask_secrets
 from memories.tallies import tally_masked
-from memories.text import checked, one_line, shorten
 
 MAX_CONTENT = 100_000
 MAX_BATCH = 200

@@ -12,11 +12,11 @@ from django.utils.translation import gettext
 from memories.access import Access, Permission
 from memories.errors import Forbidden, Invalid
 from memories.fence import locked
+from memories.language.text import checked
 from memories.models import App, Space, Vault
 from memories.redaction import CONTACT_TYPES
 from memories.redaction.rescan import start_rescan
 from memories.spaces import open_space
-from memories.text import checked
 
 MAX_DAYS = 36_500
 

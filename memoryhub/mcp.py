@@ -27,13 +27,13 @@ from memories.access import Access, Permission, find
 from memories.access_log import log_access
 from memories.errors import Refusal
 from memories.forgetting import erase
-from memories.learning.statements import MAX_TEXT
+from memories.language.statements import MAX_TEXT
+from memories.language.text import checked
 from memories.models import Memory
 from memories.recall.profile import load_profile
 from memories.recall.recalls import record_recalls
 from memories.recall.search import search
 from memories.remembering import Details, add_memory
-from memories.text import checked
 from memories.transcript import MAX_CONTENT
 from privacy.doors import open_door, refusal_headers
 

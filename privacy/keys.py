@@ -13,9 +13,9 @@ from django.utils.translation import gettext
 
 from memories.access import Access, Permission
 from memories.errors import Forbidden, Invalid, Refusal
+from memories.language.text import checked
 from memories.models import App, Space
 from memories.spaces import MAX_NAME, checked_name
-from memories.text import checked
 from memories.vaults import app_access
 from privacy.models import Key
 from privacy.throttle import throttle

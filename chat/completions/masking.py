@@ -8,8 +8,8 @@ from contextlib import suppress
 from django.utils.translation import gettext
 
 from memories.errors import Invalid, TooLarge
+from memories.language.text import clean, clean_json
 from memories.redaction import CONTACT_TYPES, JSON, mask_json, mask_secrets
-from memories.text import clean, clean_json
 
 MAX_TEXT = 4_000_000
 MAX_VALUES = 100_000

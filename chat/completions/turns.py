@@ -13,6 +13,7 @@ from memories.access import Access, Permission
 from memories.access_log import log_access
 from memories.fence import fenced
 from memories.forgetting.erase import remove_messages
+from memories.language.text import checked
 from memories.learning import local
 from memories.models import Memory, Message
 from memories.providers import chat
@@ -20,7 +21,6 @@ from memories.recall.context import Context, build_context
 from memories.recall.prompt import Line
 from memories.recall.recalls import record_recalls
 from memories.recall.sections import Section
-from memories.text import checked
 from memories.transcript import MAX_CONTENT, NewMessage
 
 _SHORT_TERM = {Section.WINDOW, Section.IMPORTANT, Section.SUMMARY}

@@ -8,10 +8,10 @@ from django.conf import settings
 
 from chat.completions.history import Sent, spoken_text, text_of
 from memories.errors import ProviderError
+from memories.language.text import clean
+from memories.language.tokens import count_tokens
 from memories.providers import chat
 from memories.providers.failures import as_provider_error
-from memories.recall.tokens import count_tokens
-from memories.text import clean
 
 Event = dict[str, Any]
 

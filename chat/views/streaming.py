@@ -21,7 +21,7 @@ from chat.replies import Exchange, ask, ask_again, stream_reply
 from chat.views.pages import read_id
 from memories.access import Access, find
 from memories.errors import Refusal
-from memories.text import checked
+from memories.language.text import checked
 from memories.transcript import MAX_CONTENT, start_conversation
 from memories.views.common import owner_view
 

@@ -15,8 +15,8 @@ from memories.api.inputs import Input, example
 from memories.api.paging import Page, Paging, each, page
 from memories.api.routing import READ, WRITE, Routes
 from memories.api.shapes import MemoryOut, Output, show_memories
+from memories.language.statements import MAX_TEXT
 from memories.learning import audit
-from memories.learning.statements import MAX_TEXT
 from memories.models import Audit, Conflict
 
 routes = Routes("Conflicts")

@@ -8,8 +8,8 @@ from django.utils.translation import gettext
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from memories.errors import Invalid
+from memories.language.text import checked, clean, clean_json
 from memories.remembering import MAX_METADATA
-from memories.text import checked, clean, clean_json
 from memories.transcript import MAX_CONTENT
 
 # Far more than any request needs. Past it, pydantic would spend seconds listing each one's fault.

@@ -25,12 +25,12 @@ from memories.api.shapes import (
     show_memory,
 )
 from memories.errors import NotFound
-from memories.learning.statements import MAX_TEXT
+from memories.language.statements import MAX_TEXT
+from memories.language.text import one_line
 from memories.learning.versions import current_version, with_earlier_versions
 from memories.models import Memory
 from memories.recall.profile import load_profile
 from memories.redaction import mask
-from memories.text import one_line
 
 routes = Routes("Memories")
 

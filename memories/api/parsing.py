@@ -7,7 +7,7 @@ from django.utils.translation import gettext
 from ninja.parser import Parser
 
 from memories.errors import Refusal
-from memories.text import clean
+from memories.language.text import clean
 
 
 class StrictParser(Parser):

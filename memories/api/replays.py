@@ -33,8 +33,8 @@ from memories.api.openapi import MAX_IDEMPOTENCY_KEY
 from memories.api.shapes import ReceiptOut
 from memories.errors import Clash, Fenced, Invalid, NotFound
 from memories.fence import fenced, locked
+from memories.language.text import checked
 from memories.models import Memory, Receipt, Replay
-from memories.text import checked
 
 LEASE = timedelta(minutes=5)
 WAIT_SECONDS = 15.0

@@ -9,11 +9,11 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memories.learning.statements import USER
+from memories.language.statements import USER
+from memories.language.terms import terms
+from memories.language.text import is_chinese, without_clauses
+from memories.language.vocabulary import BASE_FORMS
 from memories.models import Memory
-from memories.recall.terms import terms
-from memories.recall.vocabulary import BASE_FORMS
-from memories.text import is_chinese, without_clauses
 
 # The frame of a statement, which any number of unrelated statements share.
 _FRAME = frozenset(

@@ -7,8 +7,8 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 
 from memories.errors import Invalid
+from memories.language.text import checked
 from memories.redaction import mask_secrets
-from memories.text import checked
 
 MAX_KEY = 255
 MAX_LABELS = 20

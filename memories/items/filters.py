@@ -11,8 +11,8 @@ from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext
 
 from memories.errors import Invalid
+from memories.language.text import checked, clean_json
 from memories.redaction import JSON
-from memories.text import checked, clean_json
 
 MAX_FILTER = 2000
 

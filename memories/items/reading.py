@@ -10,10 +10,10 @@ from memories.errors import Invalid
 from memories.fence import locked
 from memories.items.addresses import stored_key, stored_namespace
 from memories.items.filters import matching
+from memories.language.text import checked
 from memories.models import Item
 from memories.recall.search import Filters, search
 from memories.redaction import JSON
-from memories.text import checked
 from memories.transcript import MAX_CONTENT
 
 MAX_LIMIT = 1000

@@ -13,11 +13,11 @@ from memories.errors import Clash, Invalid
 from memories.fence import erasing, locked
 from memories.items.addresses import stored_key, stored_namespace
 from memories.items.paths import searchable_texts
+from memories.language.text import checked, clean_json
 from memories.models import Item
 from memories.recall.indexing import Vector, store_passages, try_embedding
 from memories.redaction import JSON, mask_json
 from memories.tallies import tally_masked
-from memories.text import checked, clean_json
 
 MAX_VALUE = 100_000
 MAX_WRITE = 1_000_000

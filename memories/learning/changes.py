@@ -5,9 +5,9 @@
 
 import re
 
+from memories.language.statements import MAX_TEXT
+from memories.language.text import sentences
 from memories.learning import local
-from memories.learning.statements import MAX_TEXT
-from memories.text import sentences
 
 _CHANGE = re.compile(
     r"^\W*(?:\w+,? ){0,2}(?:I|we|my)\b.{0,80}?\b(?:no longer|any ?more|used to|quit|stopped|gave up|given up|sold|left|"

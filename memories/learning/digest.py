@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memories.access import Access
+from memories.language.terms import terms
+from memories.language.text import fingerprint, one_line, sentences
+from memories.language.tokens import clip, count_tokens
 from memories.learning import local
 from memories.models import Message
 from memories.models.conversations import MessageQuerySet
-from memories.recall.terms import terms
-from memories.recall.tokens import clip, count_tokens
 from memories.redaction import mask
-from memories.text import fingerprint, one_line, sentences
 
 _BATCH_MESSAGES = 200
 _BATCH_TOKENS = 2500

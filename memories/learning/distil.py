@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from memories.access import Access
 from memories.fence import fenced
+from memories.language.statements import MAX_TEXT, Statement
+from memories.language.terms import terms
 from memories.learning import local
 from memories.learning.extract import extract, find_quote
 from memories.learning.learn import proposals_from
 from memories.learning.reconcile import store
-from memories.learning.statements import MAX_TEXT, Statement
 from memories.models import Job, JournalNote, Memory, Message
 from memories.providers import chat
-from memories.recall.terms import terms
 from memories.redaction import mask
 from memories.vaults import vault_access
 

@@ -4,11 +4,11 @@ import uuid
 from collections.abc import Iterable
 from uuid import UUID
 
+from memories.language.statements import ALIAS, USER
+from memories.language.text import fingerprint
 from memories.learning import local
-from memories.learning.statements import ALIAS, USER
 from memories.models import Memory, Mention, Message
 from memories.redaction import mask
-from memories.text import fingerprint
 
 _MAX_NAME = 100
 _MAX_NAMES = 20

@@ -14,14 +14,14 @@ from typing import Literal
 from pydantic import BaseModel, Field, field_validator
 
 from memories.access import Access
-from memories.dates import find_period
+from memories.language.dates import find_period
+from memories.language.statements import ALIAS, MAX_TEXT, USER, Statement
+from memories.language.terms import terms
+from memories.language.text import clauses, fold, is_chinese, shorten
 from memories.learning import local
-from memories.learning.statements import ALIAS, MAX_TEXT, USER, Statement
 from memories.models import Message
 from memories.providers import chat
-from memories.recall.terms import terms
 from memories.redaction import mask
-from memories.text import clauses, fold, is_chinese, shorten
 
 MAX_PER_MESSAGE = 20
 _ASSISTANT_CHARACTERS = 800

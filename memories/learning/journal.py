@@ -6,12 +6,12 @@ from pydantic import BaseModel
 
 from memories.access import Access
 from memories.fence import fenced
+from memories.language.tokens import clip
 from memories.learning.digest import Said, as_json, is_chatter, pick_sentences, read_turns, user_sentences
 from memories.learning.learn import job_conversation
 from memories.models import Conversation, Job, JournalNote, Message
 from memories.providers import chat
 from memories.recall.indexing import store_passages, try_embedding
-from memories.recall.tokens import clip
 from memories.redaction import mask
 from memories.vaults import vault_access
 

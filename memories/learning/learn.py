@@ -8,14 +8,14 @@ from memories import jobs
 from memories.access import Access
 from memories.errors import PASSING, ProviderError
 from memories.fence import fenced, locked
+from memories.language.statements import Statement
+from memories.language.text import holds
 from memories.learning import changes
 from memories.learning.extract import extract
 from memories.learning.proposals import Proposal, embed, propose
 from memories.learning.reconcile import store
-from memories.learning.statements import Statement
 from memories.models import Conversation, Job, Memory, Message, Source
 from memories.providers import chat
-from memories.text import holds
 from memories.vaults import vault_access
 from memories.worker import is_last_try
 

@@ -8,10 +8,10 @@ from pgvector import HalfVector
 from pgvector.django import MaxInnerProduct
 
 from memories.access import Access
+from memories.language.terms import terms
 from memories.models import Memory, Passage
 from memories.models.memories import MemoryQuerySet
 from memories.providers.embedding import embedder_name
-from memories.recall.terms import terms
 
 NEAREST = 8
 _RECENT = 300

@@ -6,13 +6,13 @@ from datetime import datetime
 
 import numpy as np
 
+from memories.language.statements import MAX_TEXT, Statement
+from memories.language.text import clean, fingerprint, one_line, shorten
 from memories.learning.entities import note_memory
-from memories.learning.statements import MAX_TEXT, Statement
 from memories.models import Memory, Message, Space, Vault
 from memories.recall.indexing import store_passages, try_embedding
 from memories.redaction import mask
 from memories.tallies import tally_masked
-from memories.text import clean, fingerprint, one_line, shorten
 
 
 @dataclass

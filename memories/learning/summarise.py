@@ -3,12 +3,12 @@
 from pydantic import BaseModel, Field
 
 from memories.fence import fenced
+from memories.language.tokens import clip, count_tokens
 from memories.learning.digest import as_json, is_chatter, pick_sentences, read_turns, user_sentences
 from memories.learning.learn import job_conversation
 from memories.learning.timing import window_start
 from memories.models import Conversation, Job
 from memories.providers import chat
-from memories.recall.tokens import clip, count_tokens
 from memories.redaction import mask
 from memories.vaults import vault_access
 

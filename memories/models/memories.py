@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memories.learning.statements import ALIAS, MAX_TEXT
+from memories.language.statements import ALIAS, MAX_TEXT
 from memories.models.conversations import JournalNote, Message
 from memories.models.teams import Team
 from memories.models.vaults import App, Space, VaultRecord

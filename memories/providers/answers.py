@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from memories.errors import Invalid, ProviderError
-from memories.text import clean_json
+from memories.language.text import clean_json
 
 Answer = TypeVar("Answer", bound=BaseModel)
 

@@ -15,12 +15,12 @@ from django.conf import settings
 from pydantic import BaseModel
 
 from memories.errors import ProviderError
+from memories.language.text import clean
+from memories.language.tokens import count_tokens
 from memories.models import Vault
 from memories.providers.answers import ThinkingFilter, parse_answer
 from memories.providers.failures import as_provider_error
-from memories.recall.tokens import count_tokens
 from memories.tallies import tally
-from memories.text import clean
 
 if TYPE_CHECKING:
     from langchain_openai import ChatOpenAI

@@ -5,11 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
+from memories.language.text import (
+    fingerprint,
+    holds,
+    is_chinese,
+    sentences,
+    trim_clause,
+    without_clauses,
+    words,
+)
+from memories.language.tokens import clip
 from memories.recall.candidates import RELATED_TURNS
 from memories.recall.prompt import Line, heading_tokens
 from memories.recall.sections import Section
-from memories.recall.tokens import clip
-from memories.text import fingerprint, holds, is_chinese, sentences, trim_clause, without_clauses, words
 
 # Each section first gets up to its share of the room. Then, in the same order, they take what is left.
 SHARES = {

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import Q
 
 from memories.access import Access
+from memories.language.tokens import clip
 from memories.learning.reconcile import LOW_CONFIDENCE
 from memories.models import Conflict, Memory, Message
 from memories.recall.graph import memories_around
@@ -16,7 +17,6 @@ from memories.recall.profile import load_profile
 from memories.recall.prompt import Line, quoted
 from memories.recall.search import search_each
 from memories.recall.sections import Section
-from memories.recall.tokens import clip
 
 RELATED_TURNS = 8
 JOURNAL_NOTES = 3

@@ -11,6 +11,8 @@ from django.utils.translation import gettext
 
 from memories.access import Access, Permission
 from memories.errors import Invalid
+from memories.language.text import checked
+from memories.language.tokens import MESSAGE_OVERHEAD, clip, count_tokens
 from memories.models import Conversation, Message, Source
 from memories.providers.chat import Turn
 from memories.recall import window
@@ -20,9 +22,7 @@ from memories.recall.hits import Hit
 from memories.recall.outdated import Outdated, load_outdated, strike
 from memories.recall.prompt import Line, frame_tokens, system_message
 from memories.recall.sections import Section, check_sections
-from memories.recall.tokens import MESSAGE_OVERHEAD, clip, count_tokens
 from memories.redaction import mask_secrets
-from memories.text import checked
 from memories.transcript import MAX_CONTENT
 
 MAX_TOKENS = 200_000

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from memories.dates import find_period
+from memories.language.dates import find_period
+from memories.language.terms import is_unspaced, terms
 from memories.models import Item, JournalNote, Memory, Message, Passage, Vault
 from memories.recall.packing import Type, hash_terms, pack_traits, short_id
 from memories.recall.passages import split_reply, split_text
-from memories.recall.terms import is_unspaced, terms
 from memories.redaction import mask
 
 _MAX_TERMS = 2**16 - 1

@@ -10,11 +10,11 @@ from django.utils.translation import gettext
 
 from memories.access import Access
 from memories.errors import NotFound
-from memories.learning.statements import ALIAS
+from memories.language.statements import ALIAS
+from memories.language.text import holds
 from memories.models import Memory, Mention
 from memories.models.conversations import MessageQuerySet
 from memories.models.memories import MemoryQuerySet
-from memories.text import holds
 
 _PER_HOP = 12
 

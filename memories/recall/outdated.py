@@ -12,9 +12,9 @@ from uuid import UUID
 from django.db.models import Q
 
 from memories.access import Access
+from memories.language.terms import terms
+from memories.language.text import clauses, trim_clause, without_clauses, words
 from memories.models import Memory, Source
-from memories.recall.terms import terms
-from memories.text import clauses, trim_clause, without_clauses, words
 
 MARK = " [no longer true]"
 _RECENT = 100

@@ -3,8 +3,8 @@
 from django.db.models import Q
 
 from memories.access import Access
+from memories.language.statements import USER
 from memories.learning import local
-from memories.learning.statements import USER
 from memories.models import Memory
 from memories.models.memories import MemoryQuerySet
 

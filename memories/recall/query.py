@@ -6,10 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
-from memories.dates import Period, find_period, remove_dates
+from memories.language.dates import Period, find_period, remove_dates
+from memories.language.terms import is_unspaced, terms
+from memories.language.vocabulary import FRAMING_WORDS
 from memories.recall.packing import TERM, hash_terms
-from memories.recall.terms import is_unspaced, terms
-from memories.recall.vocabulary import FRAMING_WORDS
 
 # People put their question before or after what they paste, so a long query keeps both ends.
 MAX_CHARACTERS = 1000

@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 
 from memories.access import Access, Permission
 from memories.errors import Invalid
+from memories.language.text import clean
 from memories.providers.embedding import EmbedderError, embed_query
 from memories.recall.corpus import Corpus
 from memories.recall.filters import Filters
@@ -21,7 +22,6 @@ from memories.recall.ranking import Ranking
 from memories.recall.relevance import judge_relevance
 from memories.recall.scan import read_cosines, read_rows
 from memories.redaction import mask
-from memories.text import clean
 
 __all__ = ["Filters", "Hit", "search", "search_each"]
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from memories.language.text import sentences
+from memories.language.tokens import MESSAGE_OVERHEAD, clip, count_tokens
 from memories.learning import local
 from memories.models import Conversation, Message
 from memories.providers.chat import Turn
 from memories.recall.outdated import Outdated, mark
-from memories.recall.tokens import MESSAGE_OVERHEAD, clip, count_tokens
-from memories.text import sentences
 
 _IMPORTANT_EACH_END = 15
 _IMPORTANT_TOKENS = 200

@@ -9,7 +9,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memories.access import Access
 from memories.aliases import MAX_ALIAS, add_alias
-from memories.learning.statements import USER
+from memories.language.statements import USER
+from memories.language.text import checked
 from memories.models import Mention
 from memories.recall.graph import (
     Entity,
@@ -19,7 +20,6 @@ from memories.recall.graph import (
     list_entities,
     relations,
 )
-from memories.text import checked
 from memories.views.browsing import turn_to_page
 from memories.views.common import go_to, owner_view, toast
 from memories.views.forms import MAX_QUERY, parse_id

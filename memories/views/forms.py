@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.access import Access, find
 from memories.errors import Invalid
-from memories.learning.statements import MAX_TEXT
+from memories.language.statements import MAX_TEXT
 from memories.models import Memory, Space, Team
 from memories.remembering import Details
 

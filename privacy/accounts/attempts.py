@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 
-from memories.text import fold
+from memories.language.text import fold
 from privacy.throttle import clear_throttle, throttle
 
 BY_NAME, BY_ADDRESS, SIGNUPS = 10, 100, 30

@@ -15,9 +15,9 @@ from memories.api.paging import Page, Paging, each, page
 from memories.api.routing import ERASE, READ, Routes
 from memories.api.shapes import Output, ReceiptOut
 from memories.errors import Forbidden, NotFound
+from memories.language.text import clean
 from memories.models import App, Receipt, Space, Vault
 from memories.spaces import open_space
-from memories.text import clean
 from memories.vaults import end_user_prefix
 from privacy.wipe import wipe
 

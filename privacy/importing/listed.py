@@ -5,13 +5,13 @@ from django.utils import timezone
 
 from memories.access import Access
 from memories.errors import Invalid
+from memories.language.text import clean, one_line
 from memories.learning.proposals import Proposal, embed
 from memories.learning.reconcile import store
 from memories.models import Memory
 from memories.redaction import mask
 from memories.remembering import Details, prepare_memory
 from memories.spaces import open_space
-from memories.text import clean, one_line
 from memories.transcript import checked_time
 from privacy.importing.counting import count_masked, count_skipped
 from privacy.importing.records import Listed

@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
+from memories.language.text import clean
 from memories.models import Memory, Vault
 from memories.spaces import MAX_NAME
-from memories.text import clean
 from privacy.exporting.paging import check_alive
 from privacy.importing import limits
 from privacy.importing.readers import read_upload

@@ -17,9 +17,9 @@ from memories.access import Access, Permission
 from memories.access_log import log_access, log_staff
 from memories.errors import Clash, Forbidden, Invalid
 from memories.fence import locked
+from memories.language.text import checked, one_line
 from memories.models import Memory, Vault
 from memories.redaction import mask
-from memories.text import checked, one_line
 from memories.vaults import vault_access
 from privacy.models import Grant
 from privacy.staff.roles import may_read_content

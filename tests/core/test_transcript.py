@@ -3,9 +3,9 @@ from datetime import UTC, datetime
 import pytest
 
 from memories.errors import Invalid, NotFound
+from memories.language.text import fingerprint
 from memories.models import Message
 from memories.remembering import add_memory
-from memories.text import fingerprint
 from memories.transcript import NewMessage, add_messages, start_conversation
 from memories.vaults import change_settings
 from tests.helpers import say, settle, shown

@@ -5,9 +5,9 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 
 from memories import jobs
+from memories.language.text import is_chinese
 from memories.models import Memory, Recall
 from memories.remembering import add_memory
-from memories.text import is_chinese
 from memories.vaults import owner_access
 from memoryhub.management.commands.demo import MARK
 from tests.dashboard.pages import read

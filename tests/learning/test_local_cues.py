@@ -1,5 +1,6 @@
 import pytest
 
+from memories.language.statements import ALIAS, USER
 from memories.learning.local import (
     Command,
     asks_what_is_known,
@@ -11,7 +12,6 @@ from memories.learning.local import (
     name_kind,
     parse_command,
 )
-from memories.learning.statements import ALIAS, USER
 
 CUES = [
     (

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memories.language.statements import ALIAS, MAX_TEXT, USER
 from memories.learning import local
 from memories.learning.local import KEYS, PROFILE_KEYS, describe, extract_statements, holds_one_value
 from memories.learning.local.language import languages
-from memories.learning.statements import ALIAS, MAX_TEXT, USER
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 MONDAY = datetime(2025, 3, 10, 9, tzinfo=SHANGHAI)

@@ -5,8 +5,8 @@ from itertools import combinations
 import pytest
 
 from benchmarks.contradictions import read_compatible
+from memories.language.statements import Statement
 from memories.learning.local import Verdict, describe, extract_statements, judge, judge_closely
-from memories.learning.statements import Statement
 from memories.providers.models import JUDGE, fetch_model
 
 NOW = datetime(2025, 3, 10, 9, tzinfo=UTC)

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memories.errors import Invalid
+from memories.language.tokens import clip, count_tokens
 from memories.models import Memory
 from memories.recall.context import build_context
 from memories.recall.profile import load_profile
-from memories.recall.tokens import clip, count_tokens
 from memories.remembering import add_memory
 from memories.spaces import change_space, create_space
 from memories.transcript import NewMessage, add_messages, start_conversation

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memories.dates import find_period, remove_dates
+from memories.language.dates import find_period, remove_dates
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2025, 3, 12, 0, 30, tzinfo=SHANGHAI)  # A Wednesday.

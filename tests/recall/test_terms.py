@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memories.language.terms import terms
 from memories.recall.passages import WIDTH, split_reply, split_text
-from memories.recall.terms import terms
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from memories.language.terms import terms
 from memories.learning.local.clauses import Clause, split_clauses
 from memories.learning.local.ellipsis import Antecedents
 from memories.learning.local.extraction import supply_speaker
 from memories.learning.local.language import MAX_CLAUSE, Language, straighten
 from memories.learning.local.reading import Reading, read_clause
-from memories.recall.terms import terms
 
 
 @dataclass(frozen=True)

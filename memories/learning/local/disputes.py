@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 
+from memories.language.statements import Statement
 from memories.learning.local import entailment
 from memories.learning.local.claims import Claim, boil_down, list_claims
 from memories.learning.local.judging import Verdict, can_clash, judge
 from memories.learning.local.language import load_language
-from memories.learning.statements import Statement
 
 # The most words in a claim that the rules are trusted to have understood.
 TERSE = 7

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 
+from memories.language.statements import MAX_TEXT, Statement
 from memories.learning.local.clauses import split_clauses
 from memories.learning.local.commands import parse_command
 from memories.learning.local.ellipsis import Antecedents
@@ -16,7 +17,6 @@ from memories.learning.local.lasting import Setting, find_setting, is_lasting
 from memories.learning.local.reading import Reading, read_clause
 from memories.learning.local.speech import HIDDEN, own_words
 from memories.learning.local.timing import place_in_time
-from memories.learning.statements import MAX_TEXT, Statement
 
 CERTAIN, LIKELY = 0.85, 0.65
 # Even before a document, the first words are the user's.

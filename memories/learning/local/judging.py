@@ -7,10 +7,10 @@ else would be lost. A clash that is less clear is a conflict, which the owner se
 from enum import StrEnum
 from itertools import product
 
+from memories.language.statements import USER, Statement
 from memories.learning.local.claims import Claim, boil_down, list_claims
 from memories.learning.local.keys import holds_one_value
 from memories.learning.local.language import language_of
-from memories.learning.statements import USER, Statement
 
 
 class Verdict(StrEnum):

@@ -2,10 +2,10 @@
 
 from enum import IntEnum
 
+from memories.language.statements import USER
 from memories.learning.local.clauses import Clause
 from memories.learning.local.language import MAX_CLAUSE, Language, languages
 from memories.learning.local.reading import Reading
-from memories.learning.statements import USER
 
 SHORT_MESSAGE = 120
 LONG_MESSAGE = 1000

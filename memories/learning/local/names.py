@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cache
 
+from memories.language.statements import ALIAS, USER
 from memories.learning.local.language import language_of, languages, straighten
-from memories.learning.statements import ALIAS, USER
 
 # In order of trust: a name keeps the first kind that claims it.
 KINDS = ("organisation", "project", "thing", "place", "person")

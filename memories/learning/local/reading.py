@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
+from memories.language.statements import ALIAS, USER
 from memories.learning.local.keys import KEYS, holds_one_value
 from memories.learning.local.language import Language, Rule
-from memories.learning.statements import ALIAS, USER
 
 MAX_PART = 80
 _ARTICLE = re.compile(r"^(?:the|our|an?) ", re.IGNORECASE)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from memories.dates import find_period
+from memories.language.dates import find_period
+from memories.language.statements import Statement
 from memories.learning.local.keys import holds_one_value
 from memories.learning.local.language import Language
-from memories.learning.statements import Statement
 
 # How long a cold or a trip is taken to last when the user names no end.
 PASSING = timedelta(days=7)

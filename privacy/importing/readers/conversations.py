@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from memories.language.text import clean, one_line, shorten
 from memories.redaction import mask, mask_secrets
-from memories.text import clean, one_line, shorten
 from memories.transcript import MAX_BATCH, MAX_CONTENT, MAX_TITLE
 from privacy.importing.readers.dates import DateReader
 from privacy.importing.readers.entries import keyword

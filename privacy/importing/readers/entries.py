@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from memories.learning.statements import MAX_TEXT
+from memories.language.statements import MAX_TEXT
+from memories.language.text import fold, one_line
 from memories.models import Memory
-from memories.text import fold, one_line
 from privacy.importing.readers.dates import BadDate, DateReader
 from privacy.importing.records import Listed, Skip
 

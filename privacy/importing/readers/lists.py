@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from memories.learning.statements import MAX_TEXT
+from memories.language.statements import MAX_TEXT
+from memories.language.text import clauses, one_line, sentences
 from memories.models import Space
-from memories.text import clauses, one_line, sentences
 from privacy.exporting import markdown as marks
 from privacy.importing.readers.dates import DateReader
 from privacy.importing.readers.encodings import TextFile

@@ -4,7 +4,7 @@ With no spaces to go by, a pattern guards against the common words that end or b
 以后天气 holds no 后天, and 马上周末 no 上周.
 """
 
-from memories.dates.days import Days, Rule, Today
+from memories.language.dates.days import Days, Rule, Today
 
 _DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2, "几": 3}
 _DAYS = {"大前": -3, "前": -2, "昨": -1, "今": 0, "明": 1, "后": 2, "大后": 3}

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import Stemmer  # type: ignore[import-not-found]
 
-from memories.recall.vocabulary import BASE_FORMS, CHINESE_STOP_CHARACTERS, STOP_WORDS
+from memories.language.vocabulary import BASE_FORMS, CHINESE_STOP_CHARACTERS, STOP_WORDS
 
 # Han, kana and hangul: scripts in which spaces do not mark the words.
 UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002ffff"

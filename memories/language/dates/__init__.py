@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
 
-from memories.dates import chinese, english
-from memories.dates.days import Days, Today
+from memories.language.dates import chinese, english
+from memories.language.dates.days import Days, Today
 
 __all__ = ["Period", "find_period", "remove_dates"]
 

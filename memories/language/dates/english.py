@@ -1,6 +1,6 @@
 """English expressions of time. The text is in lower case."""
 
-from memories.dates.days import Days, Rule, Today
+from memories.language.dates.days import Days, Rule, Today
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]

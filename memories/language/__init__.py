@@ -1,0 +1,1 @@
+"""Pure operations on text, with no database and no model."""
