@@ -7,7 +7,7 @@ SYNC = "$(UV)" sync --frozen --inexact --no-default-groups --no-python-downloads
 LOCK = pyproject.toml uv.lock | $(filter .tools/uv,$(UV))
 BIN = .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench weights
 
 run: .venv/.synced
 	@exec $(BIN)/memoryhub serve $(ARGS)
@@ -25,6 +25,10 @@ lint: .venv/.synced-dev
 
 bench: .venv/.synced-dev .venv/.synced-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# torch goes into a throwaway environment, since nothing else needs it.
+weights: .venv/.synced
+	"$(UV)" run --no-sync --with "torch==2.13.*" python -m training $(ARGS)
 
 .venv/.synced: $(LOCK)
 	$(SYNC)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from benchmarks.datasets import Question
 from memories.access import Access
 from memories.errors import PASSING, ProviderError
-from memories.providers.chat import ask_json, chat_model
+from memories.providers.connected.client import ask_json, chat_model
 from memories.recall.context import build_context
 
 _MARKING = (

@@ -12,6 +12,7 @@ from memories.vaults import app_access
 from memories.worker import due_jobs, work_lane
 
 APP = "benchmark"
+_WEAK_ANSWERS = ("cut", "empty", "unreadable", "invented", "wrong_language", "timeout")
 
 
 def new_access() -> Access:
@@ -32,13 +33,15 @@ def store_conversations(access: Access, conversations: Sequence[Sequence[Turn]])
     return places
 
 
-def work(access: Access, *kinds: str) -> None:
-    """Runs the vault's jobs of these kinds, or of all, in this thread as a worker would."""
+def work(access: Access, *kinds: str, may_fail: bool = False) -> bool:
+    """Runs the vault's jobs of these kinds, or of all, as a worker would. Returns whether all succeeded."""
     jobs.flush(access.vault)
     while job := due_jobs().filter(vault=access.vault, kind__in=kinds or Job.Kind.values).first():
         work_lane(job.vault_id, job.kind)
-    if failed := Job.objects.filter(vault=access.vault).exclude(cause="").first():
+    failed = Job.objects.filter(vault=access.vault).exclude(cause="").first()
+    if failed and not (may_fail and failed.cause in _WEAK_ANSWERS):
         raise SystemExit(f"A job failed, so the figures would be wrong: {failed.kind}, {failed.cause}.")
+    return failed is None
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -12,7 +12,7 @@ from benchmarks.harness import new_access, print_table, store_conversations, wor
 from benchmarks.peers import Peer, open_peers
 from benchmarks.vector_cache import cached_vectors
 from memories.models import Job
-from memories.providers.chat import is_connected
+from memories.providers.choice import provider_for
 from memories.providers.embedding import embed_query
 from memories.recall.ranking import WEIGHTS
 from memories.recall.search import search
@@ -38,7 +38,7 @@ def run(data: Path) -> None:
                 measure_ours(history, results[name])
                 _measure_peers(history, {} if name in WITHOUT_PEERS else peers, results[name])
             _print_categories(name, histories, results[name][OURS])
-    rows = [OURS, *peers, *list(VARIANTS)[1:], *["answer accuracy"] * is_connected()]
+    rows = [OURS, *peers, *list(VARIANTS)[1:], *["answer accuracy"] * provider_for().is_connected]
     print_table(
         ["Evidence recall", *results],
         [[row, *(fmean(found[row]) if found[row] else "" for found in results.values())] for row in rows],
@@ -62,7 +62,7 @@ def measure_ours(history: History, figures: Figures) -> None:
                     vector=vector if weights else None,
                 )
             figures[variant].append(_share(question, (places[hit.id] for hit in hits)))
-    if is_connected():
+    if provider_for().is_connected:
         work(access)
         figures["answer accuracy"] += [is_answered(access, question) for question in history.questions]
 

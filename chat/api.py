@@ -18,6 +18,7 @@ from memories.api.faults import describe_fault
 from memories.api.inputs import Content, Input, example
 from memories.api.routing import READ, WRITE, Routes
 from memories.api.shapes import HitOut, MessageOut, Output, show_hits
+from memories.errors import explain
 
 routes = Routes("Conversations")
 
@@ -43,6 +44,9 @@ class ReplyOut(Output):
     recalled: list[HitOut]
     offer: Literal["forget", "share"] | None = Field(
         description="The user asked for this to be done to the `recalled` memories. It is not done yet."
+    )
+    notice: str | None = Field(
+        description="Set if the reply was made without a memory that the provider refuses."
     )
 
 
@@ -108,5 +112,6 @@ def _show(exchange: Exchange, delivery: Delivery) -> ReplyOut:
             "question": exchange.question,
             "recalled": show_hits(exchange.recalled, explain=delivery.explain),
             "offer": exchange.offer and exchange.offer.verb,
+            "notice": explain("set_aside") if exchange.context and exchange.context.is_incomplete else None,
         }
     )

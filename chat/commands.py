@@ -1,22 +1,27 @@
-"""Orders to the memory, given in the chat. "Remember" acts at once; the others only make an offer,
-which the owner confirms with a click, because finding the right memory is a guess."""
+"""Offers to forget or share, made in the chat. The owner confirms one with a click, because finding the right
+memory is a guess."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import numpy as np
+from django.utils.translation import gettext
 
 from memories.access import Access
-from memories.fence import fenced
-from memories.language.statements import MAX_TEXT
-from memories.language.text import shorten
-from memories.learning import local
-from memories.learning.learn import proposals_from
-from memories.learning.reconcile import store
-from memories.models import Conversation, Memory, Message
+from memories.language.commands import Command
+from memories.language.terms import terms
+from memories.learning.neighbours import stored_vector
+from memories.models import Conversation, Memory
+from memories.providers.base import Quote
+from memories.providers.ready import ReadyReply, bullet_list, in_language_of
+from memories.recall.indexing import try_embedding
 from memories.recall.search import search
 from memories.redaction import mask
 
 _MAX_OFFERED = 3
 # A runner-up this close to the best may be the one that was meant.
 _CLOSE = 0.75
+# Search always has a best hit. One that lacks the words asked for must be this near in meaning.
+_SAME_MEANING = 0.55
 
 
 @dataclass(frozen=True)
@@ -27,30 +32,49 @@ class Offer:
     memories: list[Memory]
 
 
-def find_offer(access: Access, conversation: Conversation, command: local.Command | None) -> Offer | None:
-    if command is None or command.verb == "remember":
+def find_offer(access: Access, conversation: Conversation, command: Command | None) -> Offer | None:
+    if command is None or command.verb not in ("forget", "share") or conversation.temporary:
         return None
-    own = access.own_memories().active()
-    if command.rest:
-        hits = [
-            hit
-            for hit in search(access, command.rest, limit=_MAX_OFFERED, sources=["memories"])
-            if hit.relevant
-        ]
-        found = own.in_bulk([hit.id for hit in hits if hit is hits[0] or hit.score >= _CLOSE * hits[0].score])
-        return Offer(command.verb, [found[hit.id] for hit in hits if hit.id in found])
+    if terms(command.rest):
+        return Offer(command.verb, _find_named(access, mask(command.rest, access.vault.allowed_types).text))
     # "That" is what was last learned here, or else what the last reply recalled.
+    own = access.own_memories().active()
     learned = own.filter(sources__message__conversation=conversation).order_by("-sources__created_at")
     recalled = own.filter(recalls__reply__conversation=conversation, recalls__score__gt=0)
     meant = learned.first() or recalled.order_by("-recalls__created_at", "-recalls__score").first()
     return Offer(command.verb, [meant] if meant else [])
 
 
-def remember(access: Access, message: Message, command: local.Command) -> list[Memory]:
-    said_at = access.local_time(message.created_at)
-    statements = local.extract_statements(mask(message.content, access.vault.allowed_types).text, said_at)
-    if not statements and (rest := mask(command.rest, access.vault.allowed_types).text):
-        statements = [replace(local.describe(shorten(rest, MAX_TEXT), said_at), quote=rest)]
-    proposals = proposals_from(access, [(message, replace(each, confidence=1.0)) for each in statements])
-    with fenced(access.vault):
-        return [store(access, proposal) for proposal in proposals]
+def offer_reply(question: str, offer: Offer) -> ReadyReply:
+    with in_language_of(question):
+        if not offer.memories:
+            return ReadyReply(
+                gettext("I found no memory like that. The Memories page lists all that I keep.")
+            )
+        lead = (
+            gettext("Confirm, and I will forget:")
+            if offer.verb == "forget"
+            else gettext("Confirm, and I will use this in all your spaces:")
+        )
+    quotes = [Quote("memory", memory.id, memory.text, memory.stated_at) for memory in offer.memories]
+    return ReadyReply(bullet_list(lead, (quote.text for quote in quotes)), quotes)
+
+
+def _find_named(access: Access, words: str) -> list[Memory]:
+    [vector] = try_embedding([words])
+    hits = search(access, words, limit=2 * _MAX_OFFERED, sources=["memories"], vector=vector)
+    found = access.own_memories().active().in_bulk([hit.id for hit in hits])
+    hits = [hit for hit in hits if hit.id in found and _is_meant(found[hit.id], words, vector)]
+    return [found[hit.id] for hit in hits if hit is hits[0] or hit.score >= _CLOSE * hits[0].score][
+        :_MAX_OFFERED
+    ]
+
+
+def _is_meant(memory: Memory, words: str, vector: np.ndarray | None) -> bool:
+    asked = set(terms(words))
+    if 2 * len(asked.intersection(terms(f"{memory.text} {memory.key}"))) > len(asked):
+        return True
+    stored = stored_vector(memory)
+    if vector is None or stored is None or stored.shape != vector.shape:
+        return False
+    return float(stored @ vector) >= _SAME_MEANING

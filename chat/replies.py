@@ -13,22 +13,24 @@ from asgiref.sync import sync_to_async
 from django.db import connection
 from django.utils.translation import gettext
 
-from chat import commands
-from chat.local_replies import local_reply, offer_reply, remembered_reply
+from chat import commands, prompting
 from memories import jobs
 from memories.access import Access, Permission, find
 from memories.errors import Clash, Fenced, NotFound, ProviderError
 from memories.fence import fenced, locked
 from memories.forgetting.erase import remove_messages
+from memories.language.commands import Command
 from memories.language.text import checked
-from memories.learning import local
+from memories.learning.obeying import remember
+from memories.learning.said import in_context, turns_around
 from memories.models import Conversation, Job, Memory, Message
-from memories.providers import chat
-from memories.recall.context import build_context
+from memories.providers.base import Prompt, Received, Reply
+from memories.providers.choice import provider_for
+from memories.providers.local.intents import read_intent
+from memories.recall.context import Context, build_context
 from memories.recall.hits import Hit
 from memories.recall.prompt import Line
 from memories.recall.recalls import record_recalls
-from memories.recall.sections import Section
 from memories.redaction import mask_secrets
 from memories.transcript import MAX_CONTENT, NewMessage, add_messages
 
@@ -38,14 +40,23 @@ class Exchange:
     access: Access
     conversation: Conversation
     question: Message
-    # What goes to the provider; or, where none is needed, the reply itself.
-    prompt: list[chat.Turn] = field(default_factory=list)
-    ready: str = ""
-    recalled: list[Hit] = field(default_factory=list)
-    shown: list[Line] = field(default_factory=list)
+    command: Command | None
+    is_retry: bool = False
     offer: commands.Offer | None = None
+    context: Context | None = None
+    pending: Reply = field(init=False)
     # Set when the stream has ended, however it ended, unless the conversation has gone.
     reply: Message | None = None
+
+    @property
+    def shown(self) -> list[Line]:
+        return prompting.shown_lines(self.pending, self.context)
+
+    @property
+    def recalled(self) -> list[Hit]:
+        if self.context and self.pending.quoted is None:
+            return self.context.recalled
+        return [line.as_hit() for line in self.shown]
 
 
 def ask(access: Access, conversation: Conversation, content: str) -> Exchange:
@@ -53,12 +64,10 @@ def ask(access: Access, conversation: Conversation, content: str) -> Exchange:
     access.require(Permission.READ)
     access = access.within(conversation.space)
     content = checked(content, "content", MAX_CONTENT)
-    offer = _offer(access, conversation, mask_secrets(content).text)
-    # "Forget that I smoke" must not itself be indexed or learned.
-    [question] = add_messages(
-        access, conversation, [NewMessage(Message.Role.USER, content, echo=bool(offer))]
-    )
-    return _prepare(access, conversation, question, offer)
+    intent = read_intent(mask_secrets(content).text)
+    new = NewMessage(Message.Role.USER, content, echo=intent.verb == "share", intent=intent)
+    [question] = add_messages(access, conversation, [new])
+    return _prepare(Exchange(access, conversation, question, intent.command))
 
 
 def ask_again(access: Access, conversation: Conversation) -> Exchange:
@@ -73,30 +82,32 @@ def ask_again(access: Access, conversation: Conversation) -> Exchange:
         if replies.filter(state=Message.State.COMPLETE).exists():
             raise Clash(gettext("That message has been answered."))
         remove_messages(vault, replies)
-    return _prepare(access, conversation, question, _offer(access, conversation, question.content))
+    command = read_intent(question.content).command
+    return _prepare(Exchange(access, conversation, question, command, is_retry=True))
 
 
 async def stream_reply(exchange: Exchange) -> AsyncGenerator[str]:
     """Raises ProviderError or Fenced once the failure is stored. Closing it early stores a stopped reply."""
-    if exchange.ready:
-        await sync_to_async(_finish)(exchange, exchange.ready, Message.State.COMPLETE)
-        yield exchange.ready
-        return
-    await sync_to_async(release_connection)()
-    pieces, usage = list[str](), chat.Usage()
-    state, cause = Message.State.STOPPED, ""
+    received, state, cause = Received(), Message.State.STOPPED, ""
     try:
-        async with aclosing(chat.stream_reply(exchange.prompt, usage)) as stream:
-            async for piece in stream:
-                pieces.append(piece)
-                yield piece
+        for tries_left in reversed(range(prompting.MAX_TRIES)):
+            await sync_to_async(release_connection)()
+            try:
+                async with aclosing(exchange.pending.stream(received)) as stream:
+                    async for piece in stream:
+                        yield piece
+                break
+            except ProviderError as error:
+                may_recover = tries_left and prompting.is_refused_outright(error, received)
+                if not (may_recover and await sync_to_async(_leave_out_refused)(exchange, error.cause)):
+                    raise
         state = Message.State.COMPLETE
     except ProviderError as error:
         state, cause = Message.State.FAILED, error.cause
         raise
     finally:
         # Shielded, because a browser that leaves cancels this task.
-        await asyncio.shield(sync_to_async(_finish)(exchange, "".join(pieces), state, cause, usage))
+        await asyncio.shield(sync_to_async(_finish)(exchange, received, state, cause))
 
 
 def release_connection() -> None:
@@ -116,50 +127,42 @@ def save_reply(access: Access, conversation: Conversation, reply: NewMessage, sh
     return message
 
 
-def _offer(access: Access, conversation: Conversation, content: str) -> commands.Offer | None:
-    return (
-        None
-        if conversation.temporary
-        else commands.find_offer(access, conversation, local.parse_command(content))
-    )
-
-
-def _prepare(
-    access: Access, conversation: Conversation, question: Message, offer: commands.Offer | None
-) -> Exchange:
-    exchange = Exchange(access, conversation, question, offer=offer)
-    if offer:
-        exchange.ready = offer_reply(question, offer)
-        exchange.shown = [
-            Line(Section.MEMORIES, "memory", m.id, m.text, "", m.stated_at) for m in offer.memories
-        ]
-        exchange.recalled = [line.as_hit() for line in exchange.shown]
+def _prepare(exchange: Exchange) -> Exchange:
+    access, question, command = exchange.access, exchange.question, exchange.command
+    exchange.offer = commands.find_offer(access, exchange.conversation, command)
+    if exchange.offer:
+        exchange.pending = commands.offer_reply(question.content, exchange.offer)
         return exchange
-    context = build_context(access, question.content, conversation, before=question.position)
-    command = local.parse_command(question.content)
-    noted = commands.remember(access, question, command) if command and question.is_on_record else []
-    if chat.is_connected():
-        exchange.prompt = context.with_query(question.content)
-        exchange.recalled, exchange.shown = context.recalled, context.lines
-    elif noted:
-        exchange.ready = remembered_reply(question, (memory.text for memory in noted))
-    else:
-        exchange.ready, exchange.shown = local_reply(access, question, context)
-        exchange.recalled = [line.as_hit() for line in exchange.shown]
+    provider = provider_for(access.space)
+    context = exchange.context = build_context(
+        access, question.content, exchange.conversation, before=question.position, model=provider.name
+    )
+    said = in_context(access, [question], turns_around([question], provider.name))[question]
+    if command and command.verb == "remember" and question.is_on_record:
+        remember(access, question, said, command)
+    messages, recalled = context.with_query(question.content), prompting.recalled_quotes(context)
+    exchange.pending = provider.reply(Prompt(access, said, messages, recalled, question.off_record))
     return exchange
 
 
-def _finish(
-    exchange: Exchange, text: str, state: str, cause: str = "", usage: chat.Usage | None = None
-) -> None:
+def _leave_out_refused(exchange: Exchange, cause: str) -> bool:
+    if found := prompting.set_aside_in(exchange.access, exchange.context, cause):
+        exchange.conversation.refresh_from_db()
+        _prepare(exchange)
+    return found
+
+
+def _finish(exchange: Exchange, received: Received, state: str, cause: str) -> None:
     access, conversation = exchange.access, exchange.conversation
-    reply = NewMessage(
-        Message.Role.ASSISTANT, text[:MAX_CONTENT], state=state, cause=cause, echo=bool(exchange.ready)
-    )
-    if usage:
-        chat.count_call(access.vault, "reply", usage, cause)
+    prompting.count_reply(access, received, cause)
+    reply = prompting.as_message(exchange.pending, exchange.context, received, state, cause)
     try:
-        with fenced(access.vault):
+        with fenced(access.vault) as vault:
+            if exchange.is_retry and (rival := _racing_reply(exchange)):
+                if rival.state == Message.State.COMPLETE or state != Message.State.COMPLETE:
+                    exchange.reply = rival
+                    return
+                remove_messages(vault, Message.objects.filter(id=rival.id))
             note_refusal(exchange.question, state, cause)
             exchange.reply = save_reply(access, conversation, reply, exchange.shown)
             if exchange.offer:
@@ -171,6 +174,12 @@ def _finish(
             [exchange.reply] = add_messages(access, find(access.conversations(), conversation.id), [cut])
         if state != Message.State.STOPPED:
             raise
+
+
+def _racing_reply(exchange: Exchange) -> Message | None:
+    """What another retry of the same message has stored meanwhile."""
+    following = exchange.conversation.messages.filter(position__gt=exchange.question.position)
+    return next((each for each in following.order_by("position")[:1] if each.role != Message.Role.USER), None)
 
 
 def note_refusal(question: Message, state: str, cause: str) -> None:

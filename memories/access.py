@@ -106,6 +106,11 @@ class Access:
     def own_memories(self) -> MemoryQuerySet:
         return Memory.objects.filter(self._own_memories()).unexpired()
 
+    def outdated_memories(self) -> MemoryQuerySet:
+        """Replaced ones, and expired ones that retention has yet to delete."""
+        replaced = Q(status=Memory.Status.SUPERSEDED) & ~Q(superseded_reason=Memory.Reason.MERGE)
+        return Memory.objects.filter(self._own_memories(), replaced | Q(expires_at__lte=timezone.now()))
+
     def memories(self) -> MemoryQuerySet:
         """The vault's own, superseded ones included, and teammates' current ones."""
         visible = self._own_memories()

@@ -50,13 +50,20 @@ CAUSES = {
     "empty": _("The provider's answer was empty."),
     "unreadable": _("The model's answer was not the JSON that was asked for."),
     "invented": _("The model quoted words that nobody said."),
+    "wrong_language": _("The model did not write in the language of the conversation."),
+    "local_model": _("The local model is not installed. The server's log says how to get it."),
     "embedder": _("The embedder failed."),
+    "set_aside": _("Answered without some of your memory, which the provider refuses to read."),
     "erased": _("Something was erased meanwhile, so the result was dropped. Try again."),
     "crashed": _("The worker stopped in the middle of this work."),
     "internal": _("An internal error occurred. The server's log has the details."),
 }
 # Worth trying again later with nothing changed.
-PASSING = frozenset({"unreachable", "timeout", "rate_limited", "provider_fault", "embedder", "internal"})
+PASSING = frozenset(
+    {"unreachable", "timeout", "rate_limited", "provider_fault", "embedder", "local_model", "internal"}
+)
+# The provider objects to the request itself, so sending it again unchanged is no use.
+REFUSED = frozenset({"rejected", "moderated"})
 
 
 def explain(cause: str) -> str:

@@ -3,6 +3,7 @@
 import logging
 import time
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -47,6 +48,19 @@ def schedule(
     vault: Vault, kind: str, subject: UUID | None = None, *, wait: timedelta | None = None, bulk: bool = False
 ) -> None:
     """Call it in the transaction that makes the work necessary, so that neither is saved without the other."""
+    _upsert(vault, kind, subject, wait, bulk=bulk)
+    if not wait:
+        transaction.on_commit(lambda: nudge(vault.id, kind, bulk=bulk))
+
+
+def schedule_each(vault: Vault, kind: str, subjects: Iterable[UUID]) -> None:
+    """As `schedule`, for bulk work on many subjects, which is then done in their order."""
+    for subject in subjects:
+        _upsert(vault, kind, subject, None, bulk=True)
+    transaction.on_commit(lambda: nudge(vault.id, kind, bulk=True))
+
+
+def _upsert(vault: Vault, kind: str, subject: UUID | None, wait: timedelta | None, *, bulk: bool) -> None:
     now = timezone.now()
     values: dict[str, Any] = {
         "id": uuid.uuid4(),
@@ -55,13 +69,11 @@ def schedule(
         "kind": kind,
         "subject": subject,
         "bulk": bulk,
+        "due": now + (wait or timedelta()),
+        "sent": None if wait else now,
     }
     with connection.cursor() as cursor:
-        cursor.execute(
-            _SCHEDULE, {**values, "due": now + (wait or timedelta()), "sent": None if wait else now}
-        )
-    if not wait:
-        transaction.on_commit(lambda: nudge(vault.id, kind, bulk=bulk))
+        cursor.execute(_SCHEDULE, values)
 
 
 def nudge(vault_id: UUID, kind: str, *, bulk: bool) -> None:

@@ -10,15 +10,17 @@ import numpy as np
 from django.utils import timezone
 from django.utils.translation import gettext
 
+from memories import jobs
 from memories.access import Access, Permission, find
-from memories.errors import Clash, Invalid, NotFound
+from memories.errors import Clash, Fenced, Invalid, NotFound, ProviderError
 from memories.fence import locked
+from memories.language.keys import holds_one_value
 from memories.language.statements import MAX_TEXT
 from memories.language.text import checked, clean_json, one_line
-from memories.learning import local
+from memories.learning.compare import compare_memories
 from memories.learning.neighbours import stored_vector
 from memories.learning.proposals import Proposal, embed, index_memory, propose, reindex_memory
-from memories.learning.reconcile import store
+from memories.learning.reconcile import app_key, store
 from memories.learning.versions import (
     copy_sources,
     current_version,
@@ -27,7 +29,9 @@ from memories.learning.versions import (
     settle_pair,
     supersede,
 )
-from memories.models import Conflict, Memory, Recall
+from memories.models import Conflict, Job, Memory, Recall
+from memories.providers.choice import provider_for
+from memories.providers.local.reading import describe
 from memories.redaction import mask, mask_json
 from memories.transcript import checked_time
 
@@ -52,13 +56,18 @@ def add_memory(access: Access, text: str, **details: Unpack[Details]) -> Memory:
         raise Clash(gettext("The owner has paused memory."))
     proposal = prepare_memory(access, text, Memory.Origin.ADDED, timezone.now(), **details)
     embed([proposal])
-    with locked(access.vault):
+    at_once = provider_for(access.space).is_quick
+    with locked(access.vault) as vault:
         find(access.spaces(), access.space.id)
         _check_team(access, proposal.memory)
-        memory = store(access, proposal)
+        memory = store(access, proposal, compare_later=not at_once)
         if proposal.key_given and memory is not proposal.memory and memory.status == Memory.Status.ACTIVE:
             _hold_key_alone(memory)
-    return memory
+    return (
+        _compare_now(replace(access, vault=vault), memory)
+        if at_once and memory is proposal.memory
+        else memory
+    )
 
 
 def prepare_memory(
@@ -67,7 +76,7 @@ def prepare_memory(
     """Checked and masked, but not yet embedded or stored."""
     access.require(Permission.WRITE)
     text = mask(one_line(checked(text, "text", MAX_TEXT)), access.vault.allowed_types).text
-    statement = replace(local.describe(text, access.local_time(stated_at)), confidence=1.0)
+    statement = replace(describe(text, access.local_time(stated_at)), confidence=1.0)
     proposal = propose(access.vault, access.space, statement, origin, stated_at)
     _set_details(access, proposal.memory, details)
     proposal.key_given = bool(details.get("key"))
@@ -93,8 +102,10 @@ def change_memory(
         reindex_memory(memory, vector)
         if "scope" in details or "team_id" in details:
             narrow_history(memory)
-        if details.get("key") or rewritten:
+        if details.get("key") or (rewritten and app_key(memory)):
             _hold_key_alone(memory)
+        if rewritten:
+            jobs.schedule(access.vault, Job.Kind.RECONCILE)
     return memory
 
 
@@ -114,7 +125,8 @@ def restore_memory(access: Access, memory: Memory, *, keep_both: bool = False) -
                 _keep_both(memory, current)
             else:
                 supersede(current, memory, Memory.Reason.CHOICE, timezone.now())
-        _hold_key_alone(memory)
+        if app_key(memory):
+            _hold_key_alone(memory)
     return memory
 
 
@@ -151,6 +163,16 @@ def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: 
     return conflict
 
 
+def _compare_now(access: Access, memory: Memory) -> Memory:
+    try:
+        compare_memories(access, [memory])
+    except (ProviderError, Fenced):
+        with locked(access.vault) as vault:
+            jobs.schedule(vault, Job.Kind.RECONCILE)
+    memory = Memory.objects.filter(id=memory.id).first() or memory
+    return current_version(memory) if memory.superseded_reason == Memory.Reason.MERGE else memory
+
+
 def _rewrite(memory: Memory, rewritten: Proposal) -> np.ndarray | None:
     """Moves the memory's text to an earlier version and gives it the new one, unsaved."""
     earlier = Memory.objects.get(id=memory.id)
@@ -165,10 +187,19 @@ def _rewrite(memory: Memory, rewritten: Proposal) -> np.ndarray | None:
     supersede(earlier, memory, Memory.Reason.EDIT, timezone.now())
 
     new = rewritten.memory
-    for field in ("text", "fingerprint", "subject", "relation", "object", "stated_at", "confidence"):
+    for field in (
+        "text",
+        "fingerprint",
+        "subject",
+        "relation",
+        "object",
+        "stated_at",
+        "confidence",
+        "refused_by",
+    ):
         setattr(memory, field, getattr(new, field))
     # A key that the extractor read out of the old text goes with that text. One that a caller chose stays.
-    if memory.key == local.describe(earlier.text, earlier.stated_at).key:
+    if memory.key in ("", describe(earlier.text, earlier.stated_at).key):
         memory.key = new.key
     memory.occurred_at, memory.to_audit = new.occurred_at or memory.occurred_at, True
     return rewritten.vector
@@ -176,14 +207,14 @@ def _rewrite(memory: Memory, rewritten: Proposal) -> np.ndarray | None:
 
 def _keep_both(older: Memory, newer: Memory) -> None:
     settle_pair(older, newer, Conflict.Resolution.BOTH)
-    if older.key and older.key == newer.key and local.holds_one_value(older.key):
+    if older.key and older.key == newer.key and holds_one_value(older.key):
         # A look-up by key has one answer.
         older.key = ""
         older.save(update_fields=["key"])
 
 
 def _hold_key_alone(memory: Memory) -> None:
-    if memory.key and local.holds_one_value(memory.key):
+    if memory.key and holds_one_value(memory.key):
         rivals = Memory.objects.active().filter(
             space=memory.space, key=memory.key, subject=memory.subject, speaker=memory.speaker
         )

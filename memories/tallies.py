@@ -25,5 +25,10 @@ def tally(vault: Vault, counts: Mapping[str, int]) -> None:
             cursor.execute(_ADD, [names, [counts[name] for name in names], vault.id])
 
 
+def tally_call(vault: Vault, purpose: str, tokens_in: int, tokens_out: int, cause: str) -> None:
+    counts = {f"calls.{purpose}": 1, "tokens.in": tokens_in, "tokens.out": tokens_out}
+    tally(vault, {**counts, f"errors.{cause}": int(bool(cause))})
+
+
 def tally_masked(vault: Vault, types: Iterable[str]) -> None:
     tally(vault, Counter(f"masked.{name}" for name in types))

@@ -12,11 +12,13 @@ from memories import jobs
 from memories.access import Access, Permission, find
 from memories.errors import Invalid
 from memories.fence import locked
+from memories.language.cues import is_important
 from memories.language.text import checked, one_line, shorten
 from memories.language.tokens import MESSAGE_OVERHEAD, count_tokens
-from memories.learning import local
+from memories.language.voice import without_injected
 from memories.learning.timing import schedule_learning
 from memories.models import Conversation, Job, Message, Vault
+from memories.providers.local.intents import Intent, read_intent
 from memories.redaction import mask, mask_secrets
 from memories.tallies import tally_masked
 
@@ -24,6 +26,7 @@ MAX_CONTENT = 100_000
 MAX_BATCH = 200
 MAX_TITLE = 200
 _AUTO_TITLE = 60
+_READ_AT_ONCE = 4
 # Leaves room for any zone's offset, and for "next year", inside what Python and Postgres can hold.
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -37,6 +40,8 @@ class NewMessage:
     state: str = Message.State.COMPLETE
     cause: str = ""
     echo: bool = False
+    # For a caller that has read the message already.
+    intent: Intent | None = None
 
 
 def checked_time(vault: Vault, moment: datetime, field: str) -> datetime:
@@ -87,16 +92,21 @@ def add_messages(
         raise Invalid(gettext("Send from 1 to %d messages at a time.") % MAX_BATCH)
     # Every limit is checked before any text is scanned, so that a refusal is quick.
     rows = [_masked_row(message) for message in [_checked(access.vault, message) for message in messages]]
+    is_urgent = not bulk and _heed_intents(rows, messages)
     with locked(access.vault) as vault:
         current = find(access.conversations(), conversation.id)
+        follows_private = rows[0].role == Message.Role.ASSISTANT and _ends_off_record(current)
         for row in rows:
+            # A reply is likely to repeat what it answers.
+            row.off_record |= follows_private and row.role == Message.Role.ASSISTANT
+            follows_private = row.off_record or (follows_private and row.role != Message.Role.USER)
             _place(row, vault, current)
         Message.objects.bulk_create(rows)
         current.save(update_fields=["title", "last_position", "tokens", "updated_at"])
         tally_masked(vault, (name for row in rows for name in row.masked))
         if indexed := [row for row in rows if row.to_index]:
             jobs.schedule(vault, Job.Kind.INDEX, bulk=bulk)
-            schedule_learning(vault, current, indexed, bulk=bulk)
+            schedule_learning(vault, current, indexed, bulk=bulk, is_urgent=is_urgent)
     for field in ("title", "last_position", "tokens", "updated_at"):
         setattr(conversation, field, getattr(current, field))
     return rows
@@ -126,9 +136,32 @@ def _masked_row(message: NewMessage) -> Message:
         state=message.state,
         cause=message.cause,
         echo=message.echo,
-        important=message.role == Message.Role.USER and local.is_important(masked.text),
+        important=message.role == Message.Role.USER and is_important(without_injected(masked.text)),
         created_at=message.created_at or timezone.now(),
     )
+
+
+def _heed_intents(rows: Sequence[Message], messages: Sequence[NewMessage]) -> bool:
+    """Keeps commands out of the index, and returns whether a message is worth learning at once.
+
+    It reads only the last few, since the caller waits. So many turns are learned at once, and that reads them all.
+    """
+    said = [
+        (row, message) for row, message in zip(rows, messages, strict=True) if row.role == Message.Role.USER
+    ]
+    is_urgent = False
+    for row, message in said[-_READ_AT_ONCE:]:
+        intent = message.intent or read_intent(row.content)
+        row.off_record = intent.verb == "private"
+        # "Forget that I smoke" must not itself be indexed or learned.
+        row.echo |= intent.verb == "forget"
+        is_urgent |= intent.holds_fact or intent.verb == "remember"
+    return is_urgent
+
+
+def _ends_off_record(conversation: Conversation) -> bool:
+    last_said = conversation.messages.filter(role=Message.Role.USER).order_by("-position")
+    return bool(last_said.values_list("off_record", flat=True).first())
 
 
 def _place(row: Message, vault: Vault, conversation: Conversation) -> None:
@@ -136,7 +169,7 @@ def _place(row: Message, vault: Vault, conversation: Conversation) -> None:
     conversation.tokens += row.tokens
     conversation.updated_at = max(conversation.updated_at, row.created_at)
     row.vault, row.conversation, row.position = vault, conversation, conversation.last_position
-    row.off_record = vault.paused or conversation.temporary
+    row.off_record |= vault.paused or conversation.temporary
     row.to_index = row.is_on_record
     if row.to_index and row.role == Message.Role.USER:
         row.learning = Message.Learning.WAITING
@@ -146,7 +179,7 @@ def _place(row: Message, vault: Vault, conversation: Conversation) -> None:
 
 def title_from(vault: Vault, content: str) -> str:
     # Masked before it is cut, or half a phone number would pass.
-    return shorten(one_line(mask(content[:1000], vault.allowed_types).text), _AUTO_TITLE)
+    return shorten(one_line(mask(without_injected(content)[:1000], vault.allowed_types).text), _AUTO_TITLE)
 
 
 def _masked_title(vault: Vault, title: str) -> str:

@@ -20,6 +20,7 @@ urlpatterns = [
     path("overview/retry/", overview.retry, name="work_retry"),
     path("overview/hurry/", overview.hurry, name="work_hurry"),
     path("overview/audit/", overview.audit, name="audit_start"),
+    path("overview/relearn/", overview.relearn, name="relearn"),
     path("memories/", listing.list_memories, name="memories"),
     path("memories/add/", memory.add, name="memory_add"),
     path("memories/change/", listing.change_many, name="memories_change"),

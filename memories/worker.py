@@ -19,7 +19,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from memories.errors import PASSING, Fenced, ProviderError
+from memories.errors import PASSING, REFUSED, Fenced, ProviderError
 from memories.jobs import nudge
 from memories.models import Job
 from memories.providers.embedding import EmbedderError
@@ -120,8 +120,10 @@ def _delete_unless_asked_again(job: Job) -> bool:
 
 def _fail(job: Job, cause: str) -> None:
     logger.warning("job %s (%s) failed on attempt %d: %s", job.id, job.kind, job.attempts, cause)
-    waits = QUICK_RETRIES + (SLOW_RETRIES if cause in PASSING else ())
+    waits = () if cause in REFUSED else QUICK_RETRIES + (SLOW_RETRIES if cause in PASSING else ())
     due_at = (
         timezone.now() + timedelta(seconds=waits[job.attempts - 1]) if job.attempts <= len(waits) else None
     )
-    Job.objects.filter(id=job.id).update(cause=cause, failed=is_last_try(job), due_at=due_at, sent_at=None)
+    Job.objects.filter(id=job.id).update(
+        cause=cause, failed=is_last_try(job) or not due_at, due_at=due_at, sent_at=None
+    )

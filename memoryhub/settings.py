@@ -174,8 +174,9 @@ LOGGING = {
 JOB_HANDLERS = {
     "index": "memories.recall.indexing.index_messages",
     "embed": "memories.recall.indexing.embed_passages",
+    "name": "memories.learning.entities.name_messages",
     "learn": "memories.learning.learn.learn_conversation",
-    "relearn": "memories.learning.learn.relearn_conversation",
+    "relearn": "memories.learning.relearning.retry_set_aside",
     "reconcile": "memories.learning.audit.reconcile_new",
     "summarise": "memories.learning.summarise.summarise_conversation",
     "journal": "memories.learning.journal.write_note",

@@ -12,6 +12,7 @@ from memories import jobs
 from memories.errors import Fenced
 from memories.fence import erasing, locked
 from memories.forgetting.erase import carry_out, delete_memories, remove_messages
+from memories.forgetting.expiry import withdraw_from_messages
 from memories.forgetting.plan import Plan, find_retellings
 from memories.learning.versions import bridge_versions
 from memories.models import Conversation, Item, Job, Memory, Message, Replay, Vault
@@ -63,6 +64,7 @@ def expire_records(job: Job) -> bool:
             list(model.objects.filter(old, vault=vault).values_list("id", flat=True)[:_BATCH])
             for model, old in ((Memory, old_memories), (Message, old_messages))
         )
+        withdraw_from_messages(vault, Memory.objects.filter(id__in=memories, expires_at__lte=now))
         bridge_versions(memories)
         delete_memories(Memory.objects.filter(id__in=memories))
         plan = Plan(deleted=Message.objects.filter(id__in=messages))

@@ -9,11 +9,18 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 # Each background prompt names the field that it wants back, which tells them apart.
-PURPOSES = {'"verdicts"': "judge", '"summary"': "summarise", '"note"': "journal", '"memories"': "extract"}
+PURPOSES = {
+    '"ok"': "probe",
+    '"verdicts"': "judge",
+    '"summary"': "summarise",
+    '"note"': "journal",
+    '"memories"': "extract",
+}
 DEFAULTS = {
     "reply": "Understood.",
     "extract": {"memories": []},
     "judge": {"verdicts": []},
+    "probe": {"ok": True},
     "summarise": {"summary": "They talked."},
     "journal": {"note": ""},
 }

@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-TOPICS = """name name.preferred age birthday pronouns timezone languages home.city home.region home.country home.origin
-home.housing work.role work.employer work.city work.detail education family family.status people pets health.allergy
-health.condition diet diet.avoids likes dislikes hobby routine goals vehicle belongings money tools style.length
-style.language style.tone style.format work.project project decision rule plan event alias trait remember forget
-private""".split()
-FLAGS = ["other", "passing", "ended", "maybe", "answer"]
+from memories.providers.local.inputs import FLAGS, TOPICS
+
 NAME_KINDS = {"P": "person", "L": "place", "O": "organisation", "J": "project", "T": "thing"}
 VERDICTS = {"R": "repeat", "U": "update", "C": "conflict", "N": "unrelated"}
 
-_MARK = re.compile(r"\[\[(?P<span>[a-z. ]+)\||\{(?P<name>[A-Z])\||(?P<subject><<(?!\s))|(?P<close>\]\]|\}|>>)")
-_CLOSERS = {"span": "]]", "name": "}", "subject": ">>"}
+_MARK = re.compile(
+    r"\[\[(?P<span>[a-z. ]+)\||\{(?P<name>[A-Z])\||(?P<subject><<(?!\s))|(?P<value>⟨)|(?P<close>\]\]|\}|>>|⟩)"
+)
+_CLOSERS = {"span": "]]", "name": "}", "subject": ">>", "value": "⟩"}
 
 
 @dataclass(frozen=True)

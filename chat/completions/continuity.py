@@ -14,8 +14,8 @@ from django.utils import timezone
 from chat.completions.history import History
 from memories.access import Access
 from memories.fence import locked
-from memories.learning import local
 from memories.models import Conversation, Message
+from memories.providers.local.intents import Intent
 from memories.redaction import mask_secrets
 from memories.threads import conversations_named, keyed_digest, open_named
 from memories.transcript import NewMessage, add_messages, start_conversation
@@ -47,7 +47,7 @@ def find_place(access: Access, history: History, name: str) -> Place:
     return Place(found.get(digests[0])) if history.last_exchange else Place()
 
 
-def store_question(access: Access, history: History, name: str) -> tuple[Message, bool]:
+def store_question(access: Access, history: History, name: str, intent: Intent) -> tuple[Message, bool]:
     """The newest user turn, and whether it was stored just now."""
     # Looked up again under the lock, since a client's retry may overlap its first try.
     with locked(access.vault):
@@ -55,11 +55,10 @@ def store_question(access: Access, history: History, name: str) -> tuple[Message
         if place.question:
             return place.question, False
         conversation = place.conversation or _open(access, history, name)
-        command = local.parse_command(history.question)
-        # "Forget that I smoke" must not itself be indexed or learned.
-        echo = command is not None and command.verb != "remember"
         speaker = history.turns[history.asked[-1]].get("name") or ""
-        new = NewMessage(Message.Role.USER, history.question, speaker[:80], echo=echo)
+        new = NewMessage(
+            Message.Role.USER, history.question, speaker[:80], echo=intent.verb == "share", intent=intent
+        )
         [question] = add_messages(access, conversation, [new])
         if not name:
             digest = _digest(access, history, history.asked[-1])

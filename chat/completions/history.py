@@ -12,8 +12,9 @@ from django.db.models.lookups import In
 from pydantic import BaseModel, Field, StrictBool
 
 from memories.access import Access
+from memories.language.reasoning import without_reasoning
 from memories.models import Message
-from memories.providers.answers import ThinkingFilter
+from memories.providers.base import text_of
 from memories.transcript import MAX_CONTENT
 
 MAX_MESSAGES = 10_000
@@ -94,16 +95,10 @@ class History:
         return [{"role": "system", "content": system}, *turns] if system else turns
 
 
-def text_of(message: Sent) -> str:
-    content = message.get("content") or ""
-    return content if isinstance(content, str) else "\n".join(filter(None, (p.get("text") for p in content)))
-
-
 def spoken_text(message: Sent) -> str:
     if message["role"] != "assistant":
         return text_of(message).strip()
-    thinking = ThinkingFilter()
-    return (thinking.feed(text_of(message)) + thinking.finish()).strip()[:MAX_CONTENT]
+    return without_reasoning(text_of(message)).strip()[:MAX_CONTENT]
 
 
 def find_sealed(access: Access, history: History, *, newest_too: bool) -> set[int]:

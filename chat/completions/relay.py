@@ -10,13 +10,13 @@ from typing import ParamSpec, TypeVar
 
 from asgiref.sync import sync_to_async
 
+from chat import prompting
 from chat.completions.history import Sent
-from chat.completions.turns import Turn, record_question, record_reply
-from chat.completions.upstream import Answer, Event, call_provider
+from chat.completions.turns import Turn, leave_out_refused, record_question, record_reply
 from chat.replies import release_connection
 from memories.errors import ProviderError, Refusal
 from memories.models import Message
-from memories.providers.chat import count_call
+from memories.providers.base import Event, Received
 from memories.transcript import NewMessage
 
 P = ParamSpec("P")
@@ -40,20 +40,27 @@ async def briefly(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 
 async def relay(turn: Turn, body: Sent) -> AsyncGenerator[Event]:
     """Raises ProviderError or Fenced. Closing it early stores the reply as far as it got."""
-    answer, under_way, cause = Answer(), asyncio.Event(), ""
+    received, under_way, cause = Received(), asyncio.Event(), ""
     asking = asyncio.create_task(_record_question(turn, under_way))
     try:
-        async with aclosing(call_provider({**body, "messages": turn.messages}, answer)) as events:
-            async for event in events:
-                yield event
-                under_way.set()
+        for tries_left in reversed(range(prompting.MAX_TRIES)):
+            try:
+                async with aclosing(turn.pending.relay(body, received)) as events:
+                    async for event in events:
+                        yield event
+                        under_way.set()
+                break
+            except ProviderError as error:
+                may_recover = tries_left and prompting.is_refused_outright(error, received)
+                if not (may_recover and await briefly(leave_out_refused, turn, error.cause)):
+                    raise
     except ProviderError as error:
         cause = error.cause
         raise
     finally:
         under_way.set()
         # Shielded, because a client that leaves cancels this task.
-        refusal = await asyncio.shield(_finish(turn, asking, answer, cause))
+        refusal = await asyncio.shield(_finish(turn, asking, received, cause))
     if refusal:
         raise refusal
 
@@ -64,20 +71,20 @@ async def _record_question(turn: Turn, under_way: asyncio.Event) -> None:
     await briefly(record_question, turn)
 
 
-async def _finish(turn: Turn, asking: asyncio.Task[None], answer: Answer, cause: str) -> Refusal | None:
+async def _finish(turn: Turn, asking: asyncio.Task[None], received: Received, cause: str) -> Refusal | None:
     """A refusal is returned, since the client may have left, or have the provider's error coming."""
     try:
         try:
             await asking
         finally:
-            await briefly(lambda: count_call(turn.access.vault, "reply", answer.usage(turn.messages), cause))
-        await briefly(record_reply, turn, _reply(answer, cause))
+            await briefly(prompting.count_reply, turn.access, received, cause)
+        await briefly(record_reply, turn, _reply(turn, received, cause))
     except Refusal as refusal:
         return refusal
     return None
 
 
-def _reply(answer: Answer, cause: str) -> NewMessage:
-    whole = answer.finish not in (None, "length", "content_filter")
+def _reply(turn: Turn, received: Received, cause: str) -> NewMessage:
+    whole = received.finish not in (None, "length", "content_filter")
     state = Message.State.FAILED if cause else Message.State.COMPLETE if whole else Message.State.STOPPED
-    return NewMessage(Message.Role.ASSISTANT, answer.text, state=state, cause=cause)
+    return prompting.as_message(turn.pending, turn.context, received, state, cause)

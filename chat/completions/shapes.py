@@ -1,15 +1,8 @@
-"""What we say ourselves, in OpenAI's shapes: errors, models and local replies."""
+"""What we say ourselves, in OpenAI's shapes: errors and models."""
 
-import time
-from uuid import uuid4
-
-from django.conf import settings
-
-from chat.completions.upstream import Event
 from memories.errors import Fenced, Invalid, ProviderError, Refusal
-from memories.providers import chat
-
-LOCAL_MODEL = "memoryhub-local"
+from memories.providers.base import Event
+from memories.providers.choice import provider_for
 
 # A fault of the provider's own, or of our key for it, is 502. A 401 would blame the client's key.
 _STATUS_OF_CAUSE = {"rate_limited": 429, "timeout": 504, "rejected": 400, "moderated": 400}
@@ -28,21 +21,4 @@ def describe_error(refusal: Refusal) -> tuple[int, Event]:
 
 
 def describe_model() -> Event:
-    name = settings.CHAT_MODEL if chat.is_connected() else LOCAL_MODEL
-    return {"id": name, "object": "model", "created": 0, "owned_by": "memoryhub"}
-
-
-def local_events(text: str, *, stream: bool) -> list[Event]:
-    head = {"id": f"chatcmpl-{uuid4().hex}", "created": int(time.time()), "model": LOCAL_MODEL}
-    message = {"role": "assistant", "content": text}
-    # No model ran.
-    usage = {"prompt_tokens": 0, "completion_tokens": 0, "total_tokens": 0}
-    if not stream:
-        choice = {"index": 0, "message": message, "finish_reason": "stop"}
-        return [{**head, "object": "chat.completion", "choices": [choice], "usage": usage}]
-    head["object"] = "chat.completion.chunk"
-    return [
-        {**head, "choices": [{"index": 0, "delta": message, "finish_reason": None}]},
-        {**head, "choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]},
-        {**head, "choices": [], "usage": usage},
-    ]
+    return {"id": provider_for().name, "object": "model", "created": 0, "owned_by": "memoryhub"}

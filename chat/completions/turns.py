@@ -1,22 +1,22 @@
 """One request's work on the vault: recalling before the provider is called, and recording afterwards."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from django.utils import timezone
-
-from chat import commands
+from chat import prompting
 from chat.completions.continuity import Place, find_place, store_question
 from chat.completions.history import History, Sent, find_sealed
-from chat.local_replies import dashboard_reply, local_reply, remembered_reply
 from chat.replies import note_refusal, save_reply
 from memories.access import Access, Permission
 from memories.access_log import log_access
 from memories.fence import fenced
 from memories.forgetting.erase import remove_messages
 from memories.language.text import checked
-from memories.learning import local
-from memories.models import Memory, Message
-from memories.providers import chat
+from memories.learning.obeying import remember
+from memories.learning.said import as_said
+from memories.models import Message
+from memories.providers import base
+from memories.providers.choice import provider_for
+from memories.providers.local.intents import read_intent
 from memories.recall.context import Context, build_context
 from memories.recall.prompt import Line
 from memories.recall.recalls import record_recalls
@@ -33,13 +33,14 @@ class Turn:
     # The client's name for the conversation, if it gave one.
     name: str
     context: Context
-    # What goes to the provider.
-    messages: list[Sent]
-    shown: list[Line]
+    pending: base.Reply
     may_store: bool
-    # Both are set by `record_question`.
+    # Set by `record_question`.
     question: Message | None = None
-    noted: list[Memory] = field(default_factory=list)
+
+    @property
+    def shown(self) -> list[Line]:
+        return prompting.shown_lines(self.pending, self.context)
 
 
 def prepare_turn(access: Access, history: History, name: str) -> Turn:
@@ -54,23 +55,34 @@ def prepare_turn(access: Access, history: History, name: str) -> Turn:
     seen = [text for at, text in enumerate(history.texts) if text and at not in left_out]
     context = _recall(access, history, place, "" if is_forgotten else history.question, seen)
     memory = [turn["content"] for turn in context.messages if turn["role"] == "system"]
-    messages = history.forwarded("".join(memory), withheld)
+    messages: list[Sent] = history.forwarded("".join(memory), withheld)
     # The stored window of a named conversation goes between the system message and the client's turns.
     start = len(messages) - len(history.turns)
     messages[start:start] = [dict(turn) for turn in _answered(context.messages[len(memory) :])]
     may_store = Permission.WRITE in access.permissions and bool(history.asked) and not is_forgotten
-    return Turn(access, history, name, context, messages, context.lines, may_store)
+    said = as_said(access, Message(role=Message.Role.USER, content=history.question))
+    prompt = base.Prompt(access, said, messages, prompting.recalled_quotes(context), access.vault.paused)
+    return Turn(access, history, name, context, provider_for(access.space).reply(prompt), may_store)
+
+
+def leave_out_refused(turn: Turn, cause: str) -> bool:
+    """After a refusal, prepares the turn anew if part of its context was to blame."""
+    if found := prompting.set_aside_in(turn.access, turn.context, cause):
+        anew = prepare_turn(turn.access, turn.history, turn.name)
+        turn.context, turn.pending = anew.context, anew.pending
+    return found
 
 
 def record_question(turn: Turn) -> None:
     log_access(turn.access, "read")
     if not turn.may_store:
         return
-    turn.question, is_new = store_question(turn.access, turn.history, turn.name)
+    intent = read_intent(turn.history.question)
+    question, is_new = store_question(turn.access, turn.history, turn.name, intent)
+    turn.question = question
     log_access(turn.access, "write")
-    command = local.parse_command(turn.question.content)
-    if is_new and command and turn.question.is_on_record:
-        turn.noted = commands.remember(turn.access, turn.question, command)
+    if is_new and intent.command and intent.verb == "remember" and question.is_on_record:
+        remember(turn.access, question, as_said(turn.access, question), intent.command)
 
 
 def record_reply(turn: Turn, reply: NewMessage) -> None:
@@ -90,21 +102,6 @@ def record_reply(turn: Turn, reply: NewMessage) -> None:
             save_reply(turn.access, question.conversation, reply, turn.shown)
 
 
-def answer_locally(turn: Turn) -> str:
-    """With no provider: the reply that the chat page would give."""
-    record_question(turn)
-    text = turn.history.question
-    question = turn.question or Message(content=text, created_at=timezone.now())
-    if question.echo:
-        answer, turn.shown = dashboard_reply(question), []
-    elif turn.noted:
-        answer, turn.shown = remembered_reply(question, (memory.text for memory in turn.noted)), []
-    else:
-        answer, turn.shown = local_reply(turn.access, question, turn.context)
-    record_reply(turn, NewMessage(Message.Role.ASSISTANT, answer, echo=True))
-    return answer
-
-
 def _recall(access: Access, history: History, place: Place, query: str, seen: list[str]) -> Context:
     sections = set(Section.values) - set(access.space.sections_off)
     conversation = place.conversation
@@ -115,11 +112,13 @@ def _recall(access: Access, history: History, place: Place, query: str, seen: li
         conversation = conversation if place.question else None
     end = conversation.last_position + 1 if conversation else None
     before = place.question.position if place.question else end
-    # A local reply is made of what is recalled alone, so nothing is left out for being in the history.
-    seen = seen if chat.is_connected() else []
-    return build_context(access, query, conversation, sections=sections, before=before, seen=seen)
+    provider = provider_for(access.space)
+    seen = seen if provider.reads_history else []
+    return build_context(
+        access, query, conversation, sections=sections, before=before, seen=seen, model=provider.name
+    )
 
 
-def _answered(window: list[chat.Turn]) -> list[chat.Turn]:
+def _answered(window: list[base.Turn]) -> list[base.Turn]:
     """Without a last user turn that got no reply, since some chat templates refuse two in a row."""
     return window[:-1] if window and window[-1]["role"] == Message.Role.USER else window

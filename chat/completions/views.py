@@ -10,13 +10,12 @@ from django.utils.translation import gettext
 from chat.completions.history import History, Request, Sent
 from chat.completions.masking import mask_request
 from chat.completions.relay import briefly, relay
-from chat.completions.shapes import describe_error, describe_model, local_events
-from chat.completions.turns import Turn, answer_locally, prepare_turn
-from chat.completions.upstream import Event
+from chat.completions.shapes import describe_error, describe_model
+from chat.completions.turns import Turn, prepare_turn
 from memories.access import Access
 from memories.bodies import read_json, validated
 from memories.errors import NotFound, Refusal
-from memories.providers import chat
+from memories.providers.base import Event
 
 _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
@@ -24,7 +23,7 @@ _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 async def complete(request: HttpRequest, admit: Callable[[HttpRequest], Access]) -> HttpResponseBase:
     turn, body = await briefly(_prepare, request, admit)
     stream = bool(body.get("stream"))
-    events = relay(turn, body) if chat.is_connected() else _local(turn, stream=stream)
+    events = relay(turn, body)
     if not stream:
         [completion] = [event async for event in events]
         return JsonResponse(completion)
@@ -49,11 +48,6 @@ def _prepare(request: HttpRequest, admit: Callable[[HttpRequest], Access]) -> tu
     body = mask_request(body)
     name = request.headers.get("X-Conversation", "").strip()
     return prepare_turn(access, History(body["messages"]), name), body
-
-
-async def _local(turn: Turn, *, stream: bool) -> AsyncGenerator[Event]:
-    for event in local_events(await briefly(answer_locally, turn), stream=stream):
-        yield event
 
 
 async def _frames(first: Event, rest: AsyncGenerator[Event], *, with_usage: bool) -> AsyncGenerator[str]:

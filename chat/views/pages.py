@@ -13,7 +13,7 @@ from chat.views.thread import PAGE, Thread, load_thread
 from memories.access import Access, find
 from memories.errors import Invalid
 from memories.models import Conversation, Memory
-from memories.providers import chat
+from memories.providers.choice import provider_for
 from memories.remembering import change_memory
 from memories.transcript import MAX_TITLE, rename_conversation
 from memories.views.common import go_to, owner_view, toast
@@ -124,7 +124,7 @@ def _frame(access: Access, conversation: Conversation | None = None) -> dict[str
         "conversation": conversation,
         "open_id": conversation and conversation.id,
         "paused": access.vault.paused,
-        "is_local": not chat.is_connected(),
+        "is_local": not provider_for().is_connected,
         "max_title": MAX_TITLE,
     }
 

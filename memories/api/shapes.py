@@ -79,8 +79,12 @@ class MessageOut(Output):
     content: str = Field(examples=["My card is [CARD]"])
     masked: list[str] = Field(description=MASKED, examples=[["card"]])
     state: Literal["complete", "stopped", "failed", "refused"]
-    cause: str = Field(description="Why a reply failed.")
-    off_record: bool = Field(description="Said while memory was paused, or in a temporary conversation.")
+    cause: str = Field(
+        description="Why a reply failed, or `set_aside` if it was made without a refused memory."
+    )
+    off_record: bool = Field(
+        description="Said while memory was paused, in a temporary conversation, or with a request not to remember it."
+    )
     created_at: datetime
 
 

@@ -14,6 +14,7 @@ from memories.api.paging import Page, Paging, each, page
 from memories.api.routing import READ, WRITE, Routes
 from memories.api.shapes import Output
 from memories.errors import explain
+from memories.learning.relearning import start_relearning
 from memories.models import AccessEntry, Job
 from memories.providers.embedding import embedder_name
 from memories.recall.indexing import embedding_progress
@@ -25,6 +26,10 @@ routes = Routes("Vault")
 class StatusOut(Output):
     pending: int
     failed: int
+
+
+class RelearningOut(StatusOut):
+    messages: int = Field(description="How many will be read again.")
 
 
 class JobQuery(Paging):
@@ -95,6 +100,13 @@ def flush(request: Call) -> StatusOut:
     """Starts the work that is waiting for quiet now, and tries failed work again."""
     jobs.flush(request.caller.access.vault)
     return get_status(request)
+
+
+@routes.route("POST /relearn", WRITE)
+def relearn(request: Call) -> RelearningOut:
+    """Learns again from the stored conversations, in the background. It only adds, and brings back nothing forgotten."""
+    messages = start_relearning(request.caller.access)
+    return RelearningOut(messages=messages, **vars(jobs.status(request.caller.access.vault)))
 
 
 @routes.route("GET /jobs")

@@ -6,13 +6,13 @@ from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories import jobs
 from memories.access import Access, Permission, find
 from memories.access_log import log_access
 from memories.errors import Forbidden, Invalid
 from memories.fence import erasing
 from memories.forgetting.plan import Plan, Target, make_plan
 from memories.forgetting.traces import found_terms
+from memories.learning.rewriting import rewrite
 from memories.models import (
     Conversation,
     Job,
@@ -76,22 +76,14 @@ def carry_out(vault: Vault, plan: Plan) -> Counter[str]:
     Source.objects.bulk_update(plan.quotes, ["quote"])
     sealed = [message.id for message in plan.sealed]
     Message.objects.filter(id__in=sealed).update(
-        sealed=True, to_index=False, to_audit=False, learning=Message.Learning.DONE
+        sealed=True, to_index=False, to_name=False, learning=Message.Learning.DONE
     )
     for model in (Passage, Mention, Recall):
         removed += delete_rows(model.objects.filter(message__in=sealed))
     for conversation in {message.conversation for message in plan.sealed}:
         if any(trace.touches(found_terms(conversation.title)) for trace in plan.traces):
             Conversation.objects.filter(id=conversation.id).update(title="")
-    for conversation in plan.summaries:
-        Conversation.objects.filter(id=conversation.id).update(summary="", summarised_to=0)
-        jobs.schedule(vault, Job.Kind.SUMMARISE, conversation.id)
-    for note in plan.notes:
-        JournalNote.objects.filter(id=note.id).update(text="")
-        jobs.schedule(vault, Job.Kind.JOURNAL, note.conversation_id)
-    for model in (Passage, Recall):
-        removed += delete_rows(model.objects.filter(note__in=plan.notes))
-    return removed
+    return removed + rewrite(vault, plan.summaries, plan.notes)
 
 
 def delete_memories(memories: QuerySet[Memory]) -> Counter[str]:

@@ -17,8 +17,8 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+[+#]*")
 _SENTENCE_END = re.compile(r"(?<=[。！？；\n])|(?<=[.!?;])(?=\s)")
 _CLAUSE_END = re.compile(r"(?<=[。！？；，\n])|(?<=[.!?;,])(?=\s)|(?=\s(?:and|but)\s)|(?=而且|但是|并且)")
 _LEAD_IN = re.compile(r"^(?:and |but |而且|但是|并且)")
-# Signs that change a word's meaning stay: C, C++ and C# differ, and so do 1.5, -1.5 and 15.
-_TRIVIA = re.compile(r"(?!(?<=\d)[.:/](?=\d)|-(?=\d))[\s.,;:!?'\"`()\-/、。“”‘’「」…]")
+# Signs that change a word's meaning stay: C, C++ and C# differ, and so do 1.5, -1.5 and 15, or A and A-.
+_TRIVIA = re.compile(r"(?!(?<=\d)[.:/](?=\d)|-(?=\d)|(?<=[a-z])-(?![\w-]))[\s.,;:!?'\"`()\-/、。“”‘’「」…]")
 MAX_NESTING = 20
 
 
@@ -104,3 +104,29 @@ def words(text: str) -> str:
 
 def holds(text: str, phrase: str) -> bool:
     return words(phrase) in words(text)
+
+
+def is_mostly_chinese(text: str) -> bool:
+    """Chinese borrows English words freely, and "I play Go (围棋)" is still English."""
+    found = _WORD.findall(text)
+    return 2 * sum(map(is_chinese, found)) > len(found)
+
+
+def is_translated(text: str, original: str) -> bool:
+    """Between Chinese and another language, either way."""
+    if is_mostly_chinese(original):
+        return not is_chinese(text)
+    return is_mostly_chinese(text) and not is_chinese(original)
+
+
+def find_quote(quote: str, text: str) -> re.Match[str] | None:
+    """Where the text has the quote, whatever was done to its case, spacing and punctuation."""
+    pieces = re.findall(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+", quote[:1000])
+    if not pieces:
+        return None
+    if exact := re.search(rf"(?<![A-Za-z0-9]){re.escape(quote.strip(' .。,，!！'))}(?![A-Za-z0-9+#-])", text):
+        return exact
+    pattern = r"\W{0,8}".join(map(re.escape, pieces))
+    return re.search(
+        rf"(?<![A-Za-z0-9])\[?{pattern}(?:\]|[+#]+|-(?!\w))?(?![A-Za-z0-9])", text, re.IGNORECASE
+    )

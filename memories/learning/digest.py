@@ -1,93 +1,80 @@
-"""What summaries and journal notes share: the turns worth telling, and a retelling that needs no model."""
+"""What summaries and journal notes share: finding the turns worth telling, and having them retold."""
 
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from memories.access import Access
-from memories.language.terms import terms
-from memories.language.text import fingerprint, one_line, sentences
+from memories.errors import REFUSED, ProviderError
+from memories.language.cues import is_small_talk
+from memories.language.retelling import pick_sentences, told_sentences
 from memories.language.tokens import clip, count_tokens
-from memories.learning import local
-from memories.models import Message
+from memories.learning.refusals import set_aside_refused
+from memories.learning.said import as_said
+from memories.models import Conversation, Message
 from memories.models.conversations import MessageQuerySet
+from memories.providers.base import Provider, Retelling, Said
+from memories.providers.local.tagging import holds_fact
 from memories.redaction import mask
 
 _BATCH_MESSAGES = 200
 _BATCH_TOKENS = 2500
 _TURN_TOKENS = 250
-_SENTENCE_TOKENS = 60
 _CHATTER_TOKENS = 20
 
-
-@dataclass(frozen=True)
-class Said:
-    message: Message
-    text: str
+Turns = dict[Message, Said]
 
 
-def read_turns(access: Access, messages: MessageQuerySet, end: int) -> tuple[list[Said], int]:
-    """As much as one call can take, masked and without small talk, and the position that it reaches."""
-    turns, room, skipped = list[Said](), _BATCH_TOKENS, -1
-    batch = list(messages.on_record().filter(position__lte=end).order_by("position")[:_BATCH_MESSAGES])
+def read_turns(access: Access, provider: Provider, messages: MessageQuerySet, end: int) -> tuple[Turns, int]:
+    """As much as one call can take, without small talk, and the position that it reaches."""
+    turns, room, skipped = Turns(), _BATCH_TOKENS, -1
+    readable = messages.on_record().filter(position__lte=end).exclude(refused_by=provider.name)
+    batch = list(readable.order_by("position")[:_BATCH_MESSAGES])
     for message in batch:
         if room <= 0:
             return turns, message.position - 1
-        if local.is_small_talk(message.content) or (
+        said = as_said(access, message)
+        if is_small_talk(said.text) or (
             message.role != Message.Role.USER and skipped == message.position - 1
         ):
             skipped = message.position
             continue
-        turns.append(
-            Said(message, clip(mask(message.content, access.vault.allowed_types).text, _TURN_TOKENS))
-        )
-        room -= count_tokens(turns[-1].text)
+        turns[message] = replace(said, text=clip(said.text, _TURN_TOKENS))
+        room -= count_tokens(turns[message].text)
     return turns, batch[-1].position if len(batch) == _BATCH_MESSAGES else end
 
 
-def is_chatter(turns: Sequence[Said]) -> bool:
+def is_chatter(turns: Turns) -> bool:
     """Short exchanges with no fact or decision in them are worth neither a model call nor a note."""
-    for turn in turns:
-        by_user = turn.message.role == Message.Role.USER
-        if count_tokens(turn.text) > (_CHATTER_TOKENS if by_user else 4 * _CHATTER_TOKENS):
+    by_user = {message: said for message, said in turns.items() if said.role == Message.Role.USER}
+    for message, said in turns.items():
+        if count_tokens(said.text) > (_CHATTER_TOKENS if message in by_user else 4 * _CHATTER_TOKENS):
             return False
-        if by_user and (turn.message.important or local.looks_like_fact(turn.text)):
-            return False
-    return True
+    return not any(message.important or holds_fact(said.text) for message, said in by_user.items())
 
 
-def as_json(turns: Sequence[Said], **other: str) -> str:
-    told = [{turn.message.name or turn.message.role: turn.text} for turn in turns]
-    return json.dumps({**other, "turns": told}, ensure_ascii=False)
+def retell(
+    access: Access,
+    provider: Provider,
+    purpose: Retelling,
+    turns: Turns,
+    conversation: Conversation,
+    tokens: int,
+) -> str | None:
+    """Returns None after setting aside a text that the provider refuses, so that the job reads the turns again."""
+    so_far = conversation.summary if purpose == "summarise" else ""
+    try:
+        text = provider.summarise(access.vault, purpose, list(turns.values()), so_far, tokens)
+    except ProviderError as error:
+        if error.cause not in REFUSED:
+            raise
+        if set_aside_refused(access, provider, [*turns, *([conversation] if so_far else [])], error.cause):
+            return None
+        return append_sentences(so_far, turns, tokens)
+    return clip(mask(text, access.vault.allowed_types).text, tokens)
 
 
-def user_sentences(turns: Sequence[Said]) -> list[str]:
-    return [
-        f"{turn.message.name}: {sentence}" if turn.message.name else sentence
-        for turn in turns
-        if turn.message.role == Message.Role.USER
-        for sentence in map(one_line, sentences(turn.text))
-        if sentence and not local.is_small_talk(sentence)
-    ]
-
-
-def pick_sentences(candidates: Sequence[str], tokens: int) -> str:
-    """The sentences that say the most for their length, in their own order, one a line."""
-    left = list({fingerprint(each): clip(each, _SENTENCE_TOKENS) for each in candidates}.values())
-    order = {sentence: place for place, sentence in enumerate(left)}
-    facts = {each: (_weight(each), set(terms(each)), count_tokens(each) + 1) for each in left}
-    chosen, covered = list[str](), set[str]()
-    while left := [each for each in left if facts[each][2] <= tokens and facts[each][1] - covered]:
-        best = max(
-            left, key=lambda each: facts[each][0] * len(facts[each][1] - covered) / (facts[each][2] + 8)
-        )
-        chosen.append(best)
-        covered |= facts[best][1]
-        tokens -= facts[best][2]
-    return "\n".join(sorted(chosen, key=order.__getitem__))
-
-
-def _weight(sentence: str) -> float:
-    if local.is_important(sentence):
-        return 4
-    return 0.7 if local.is_question(sentence) else 2 if local.looks_like_fact(sentence) else 1
+def append_sentences(so_far: str, turns: Turns, tokens: int) -> str:
+    """Retells with no call: adds those of the user's own sentences that fit."""
+    told = told_sentences(
+        (said.speaker, said.text) for said in turns.values() if said.role == Message.Role.USER
+    )
+    return f"{so_far}\n{pick_sentences(told, tokens - count_tokens(so_far), holds_fact)}".strip()

@@ -1,58 +1,74 @@
-"""Recording which entities a memory or a message names."""
+"""Records which entities a memory or a message names. The local model finds the names, with either provider."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Sequence
 from uuid import UUID
 
-from memories.language.statements import ALIAS, USER
+from memories.fence import fenced
+from memories.language.statements import ALIAS
 from memories.language.text import fingerprint
-from memories.learning import local
-from memories.models import Memory, Mention, Message
+from memories.language.voice import without_injected
+from memories.models import Job, Memory, Mention, Message
+from memories.providers.local.tagging import Stretch, tag, try_tagging
 from memories.redaction import mask
 
 _MAX_NAME = 100
 _MAX_NAMES = 20
 # Names further into a message are in pasted material, not in what the person says.
 _MAX_TEXT = 2000
+_BATCH = 40
 
 
 def entity_id(vault_id: UUID, name: str) -> UUID:
     return uuid.uuid5(vault_id, fingerprint(name))
 
 
-def note_memory(memory: Memory) -> None:
-    found: dict[UUID, Mention] = {}
-    named = {entity_id(memory.vault_id, name.text): name for name in local.find_names(memory.text)}
+def find_names(text: str) -> list[Stretch]:
+    return try_tagging(text).names
+
+
+def note_memory(memory: Memory, names: Sequence[Stretch]) -> None:
+    found = _mentions(memory.vault_id, names)
     for part, name in ((Mention.Part.SUBJECT, memory.subject), (Mention.Part.OBJECT, memory.object)):
-        if not name or name == USER or name.startswith("["):
-            continue
         entity = entity_id(memory.vault_id, name)
-        kind = local.name_kind(name, memory.relation, part == Mention.Part.SUBJECT)
-        kind = kind or (named[entity].kind if entity in named else None)
-        if kind or memory.relation == ALIAS:
-            found[entity] = Mention(name=name[:_MAX_NAME], kind=kind or Mention.Kind.THING, part=part)
-    for entity, other in named.items():
-        found.setdefault(entity, Mention(name=other.text[:_MAX_NAME], kind=other.kind))
-    for entity, mention in found.items():
-        mention.vault_id, mention.memory, mention.entity = memory.vault_id, memory, entity
+        if name and memory.relation == ALIAS:
+            found.setdefault(entity, Mention(entity=entity, name=name[:_MAX_NAME], kind=Mention.Kind.THING))
+        if entity in found:
+            found[entity].part = part
+    for mention in found.values():
+        mention.vault_id, mention.memory = memory.vault_id, memory
     Mention.objects.bulk_create(found.values())
 
 
-def note_names(messages: Iterable[Message]) -> None:
-    mentions = []
-    for message in messages:
-        if message.role != Message.Role.USER:
-            continue
-        names = local.find_names(mask(message.content[:_MAX_TEXT]).text)[:_MAX_NAMES]
-        mentions += [
-            Mention(
-                vault_id=message.vault_id,
-                message=message,
-                entity=entity,
-                name=name.text[:_MAX_NAME],
-                kind=name.kind,
-                created_at=message.created_at,
-            )
-            for entity, name in {entity_id(message.vault_id, name.text): name for name in names}.items()
-        ]
-    Mention.objects.bulk_create(mentions)
+def name_messages(job: Job) -> bool:
+    waiting = Message.objects.filter(vault=job.vault, to_name=True)
+    batch = list(waiting.order_by("-created_at")[:_BATCH])
+    names = {
+        message: tag(mask(without_injected(message.unexpired_content)[:_MAX_TEXT]).text).names
+        for message in batch
+        if message.is_on_record
+    }
+    with fenced(job.vault):
+        # Retention or a refusal may have taken some meanwhile.
+        kept = set(Message.objects.on_record().filter(id__in=[each.id for each in names]).only("created_at"))
+        Mention.objects.filter(message__in=kept).delete()
+        mentions = []
+        for message in kept:
+            for mention in _mentions(job.vault_id, names[message]).values():
+                mention.vault_id, mention.message, mention.created_at = (
+                    job.vault_id,
+                    message,
+                    message.created_at,
+                )
+                mentions.append(mention)
+        Mention.objects.bulk_create(mentions)
+        waiting.filter(id__in=[message.id for message in batch]).update(to_name=False)
+    return waiting.exists()
+
+
+def _mentions(vault_id: UUID, names: Sequence[Stretch]) -> dict[UUID, Mention]:
+    by_entity = {entity_id(vault_id, name.text): name for name in names[:_MAX_NAMES] if "[" not in name.text}
+    return {
+        entity: Mention(entity=entity, name=name.text[:_MAX_NAME], kind=name.label)
+        for entity, name in by_entity.items()
+    }

@@ -9,7 +9,7 @@ from memories.errors import Fenced
 from memories.fence import locked
 from memories.learning.audit import start_audit
 from memories.learning.distil import note_horizon
-from memories.models import Job, JournalNote, Memory, Message, Vault
+from memories.models import Job, JournalNote, Memory, Vault
 from memories.vaults import vault_access
 
 
@@ -19,7 +19,6 @@ def schedule_nightly() -> None:
         with suppress(Fenced), locked(vault):
             jobs.schedule(vault, Job.Kind.DISTIL, bulk=True)
     flagged = Memory.objects.filter(to_audit=True).values("vault")
-    changed = flagged.union(Message.objects.filter(to_audit=True).values("vault"))
-    for vault in Vault.objects.filter(id__in=changed).iterator():
+    for vault in Vault.objects.filter(id__in=flagged).iterator():
         with suppress(Fenced):
             start_audit(vault_access(vault))

@@ -1,7 +1,7 @@
 """Fitting a statement in among what is known. All of it runs under the vault's lock, so two workers
 with the same statement make one memory.
 
-A judge only says how two statements relate. The time of saying picks the winner, and wherever
+A provider only says how two statements relate. The time of saying picks the winner, and wherever
 retiring a memory could lose something true, both stay and the owner is asked.
 """
 
@@ -13,89 +13,98 @@ from django.db.models import Q
 
 from memories import jobs
 from memories.access import Access
-from memories.learning import local
-from memories.learning.local import Verdict
-from memories.learning.neighbours import Neighbour, find_neighbours
-from memories.learning.proposals import Proposal, as_statement, index_memory
+from memories.language.keys import KEYS, holds_one_value
+from memories.learning.neighbours import rivals_of
+from memories.learning.proposals import Proposal, index_memory
 from memories.learning.versions import copy_sources, supersede
 from memories.models import Conflict, Job, Memory, Source
-from memories.providers import chat
+from memories.providers.base import Verdict
 
 MAX_RETIRED = 3
 MAX_CONFLICTS = 3
 LOW_CONFIDENCE = 0.6
 _SAME_OCCASION = timedelta(hours=12)
+_READ_LATE = timedelta(minutes=10)
 
 Judged = Sequence[tuple[Memory, Verdict]]
 
 
-def store(access: Access, proposal: Proposal, *, bulk: bool = False) -> Memory:
-    """Returns the memory that now holds the statement: the proposed one, or one that it repeats."""
+def store(access: Access, proposal: Proposal, *, bulk: bool = False, compare_later: bool = True) -> Memory:
+    """Returns the memory that now holds the statement: the proposed one, or one with the very same words.
+
+    It settles only what needs no judgement of meaning. A provider's comparison follows, and its failure loses nothing.
+    """
     memory = proposal.memory
-    if known := _already_known(proposal):
+    rivals = rivals_of(access, memory).order_by("-stated_at")
+    twins = (each for each in rivals.filter(fingerprint=memory.fingerprint) if _takes_repeat(each, proposal))
+    if known := _already_known(proposal) or next(twins, None):
         return _repeat(known, proposal)
-    judged = [
-        (near.memory, _judge(proposal, near)) for near in find_neighbours(access, memory, proposal.vector)
-    ]
-    for other, verdict in judged:
-        if verdict == Verdict.REPEAT and _can_merge(memory, other):
-            return _repeat(other, proposal)
     save(proposal)
-    apply_verdicts(memory, judged)
-    if judged and chat.is_connected():
-        # The rules catch what is plain. The model's closer look follows, and its failure loses nothing.
+    if proposal.key_given and holds_one_value(memory.key):
+        same_key = rivals.filter(key=memory.key).exclude(fingerprint=memory.fingerprint)
+        apply_verdicts(memory, [(other, Verdict.UPDATE) for other in same_key])
+    if compare_later and rivals.exists():
         jobs.schedule(access.vault, Job.Kind.RECONCILE, bulk=bulk)
     return memory
 
 
 def save(proposal: Proposal) -> None:
     proposal.memory.save()
-    index_memory(proposal.memory, proposal.vector)
+    index_memory(proposal.memory, proposal.vector, proposal.names)
     _add_source(proposal.memory, proposal)
 
 
 def apply_verdicts(memory: Memory, judged: Judged) -> Counter[str]:
     """Returns how many were `merged`, `superseded` or made `conflicts`."""
     done = Counter[str]()
-    met = _already_met(memory)
+    met = _already_met(memory) if judged else set()
     for other, verdict in judged:
-        if other.id in met or {memory.status, other.status} != {Memory.Status.ACTIVE}:
+        if (
+            other.id in met
+            or {memory.status, other.status} != {Memory.Status.ACTIVE}
+            or _keyed_apart(memory, other)
+        ):
             continue
         older, newer = sorted((memory, other), key=lambda each: (each.stated_at, each.created_at))
-        if verdict == Verdict.REPEAT and _can_merge(older, newer) and not _would_share(older, newer):
-            _merge(older, newer)
-            done["merged"] += 1
+        if verdict == Verdict.REPEAT:
+            # The one that was there first stays, since the owner may have edited or pinned it.
+            kept, duplicate = sorted((memory, other), key=lambda each: each.created_at)
+            if _can_merge(kept, duplicate) and not _would_share(kept, duplicate):
+                _merge(kept, duplicate)
+                done["merged"] += 1
+        elif _is_passing(older, newer):
+            continue
+        elif _was_chosen_since(older, newer):
+            supersede(newer, older, Memory.Reason.CHOICE)
+            done["superseded"] += 1
         elif verdict == Verdict.UPDATE and done["superseded"] < MAX_RETIRED and _can_retire(older, newer):
             supersede(older, newer, Memory.Reason.UPDATE)
             done["superseded"] += 1
-        elif (
-            verdict in (Verdict.UPDATE, Verdict.CONFLICT)
-            and done["conflicts"] < MAX_CONFLICTS
-            and not _is_passing(older, newer)
-        ):
+        elif done["conflicts"] < MAX_CONFLICTS:
             Conflict.objects.create(vault_id=memory.vault_id, older=older, newer=newer)
             done["conflicts"] += 1
     return done
 
 
-def _judge(proposal: Proposal, near: Neighbour) -> Verdict:
-    memory, other = proposal.memory, near.memory
-    if memory.fingerprint == other.fingerprint:
-        return Verdict.REPEAT
-    if proposal.key_given and memory.key == other.key and local.holds_one_value(memory.key):
-        return Verdict.UPDATE
-    if proposal.key_given and other.key not in ("", memory.key):
-        return Verdict.UNRELATED
-    older, newer = sorted((other, memory), key=lambda each: each.stated_at)
-    verdict = local.judge(as_statement(older), as_statement(newer), near.similarity)
-    if (
-        verdict == Verdict.UPDATE
-        and proposal.message
-        and other.sources.filter(message=proposal.message).exists()
-    ):
-        # Said in one breath, neither is the later.
-        return Verdict.CONFLICT
-    return verdict
+def app_key(memory: Memory) -> str:
+    """Its key, if a caller made that up to look it up by."""
+    return memory.key if memory.origin != Memory.Origin.EXTRACTED and memory.key not in KEYS else ""
+
+
+def _keyed_apart(one: Memory, other: Memory) -> bool:
+    """Apps tell records apart by key, so records with different keys are different records."""
+    return len({app_key(one), app_key(other)} - {""}) == 2
+
+
+def _takes_repeat(known: Memory, proposal: Proposal) -> bool:
+    return _can_merge(proposal.memory, known) and not _keyed_apart(proposal.memory, known)
+
+
+def _was_chosen_since(older: Memory, newer: Memory) -> bool:
+    """The owner chose the older over a rival after the newer was said, and before it was learned."""
+    chosen = older.predecessors.filter(superseded_reason=Memory.Reason.CHOICE)
+    is_late = chosen.filter(superseded_at__range=(newer.stated_at, newer.created_at))
+    return older.space_id == newer.space_id and is_late.exists()
 
 
 def _already_known(proposal: Proposal) -> Memory | None:
@@ -114,11 +123,10 @@ def _can_merge(one: Memory, other: Memory) -> bool:
     same_occasion = not (one.occurred_at and other.occurred_at) or (
         abs(one.occurred_at - other.occurred_at) < _SAME_OCCASION
     )
-    # Apps tell records apart by key and metadata, so merging different ones would lose something.
-    same_key = one.key == other.key or any(not each.key or each.key in local.KEYS for each in (one, other))
+    # Apps tell records apart by metadata too, so merging different ones would lose something.
     same_metadata = all(other.metadata.get(name, value) == value for name, value in one.metadata.items())
     same_team = len({one.team_id, other.team_id} - {None}) < 2
-    return one.space_id == other.space_id and same_occasion and same_key and same_metadata and same_team
+    return one.space_id == other.space_id and same_occasion and same_metadata and same_team
 
 
 def _would_share(kept: Memory, duplicate: Memory) -> bool:
@@ -128,11 +136,12 @@ def _would_share(kept: Memory, duplicate: Memory) -> bool:
 
 
 def _can_retire(older: Memory, newer: Memory) -> bool:
-    """One space cannot retire another's memory, and neither can a guess or a passing state."""
+    """One space cannot retire another's memory, nor can a guess, nor can old words that were read late a pinned one."""
+    is_late = newer.origin == Memory.Origin.EXTRACTED and newer.created_at - newer.stated_at > _READ_LATE
     return (
         older.space_id == newer.space_id
         and newer.confidence >= LOW_CONFIDENCE
-        and not _is_passing(older, newer)
+        and not (older.pinned and is_late)
     )
 
 
@@ -169,8 +178,11 @@ def _absorb(kept: Memory, repeat: Memory) -> None:
     kept.confidence = round(confidence + (1 - confidence) / 2, 3)
     # The latest saying counts, or an import from between the two would win.
     kept.stated_at = max(kept.stated_at, repeat.stated_at)
-    kept.expires_at = kept.expires_at and repeat.expires_at and max(kept.expires_at, repeat.expires_at)
-    kept.key = kept.key or repeat.key
+    if repeat.origin != Memory.Origin.EXTRACTED:
+        kept.expires_at = repeat.expires_at
+    elif kept.expires_at and repeat.expires_at:
+        kept.expires_at = max(kept.expires_at, repeat.expires_at)
+    kept.key = app_key(repeat) or kept.key or repeat.key
     kept.pinned |= repeat.pinned
     kept.metadata = repeat.metadata | kept.metadata
     if repeat.scope != Memory.Scope.PRIVATE and kept.scope != Memory.Scope.TEAM:

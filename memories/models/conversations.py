@@ -67,21 +67,24 @@ class Message(VaultRecord):
     content = models.TextField(blank=True)
     tokens = models.PositiveIntegerField(default=0)
     state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
-    # Why a reply failed, as a key of `memories.errors.CAUSES`.
+    # Why a reply failed or lacked something, as a key of `memories.errors.CAUSES`.
     cause = models.CharField(max_length=30, blank=True)
     masked = ArrayField(models.CharField(max_length=20), default=list, blank=True)
     important = models.BooleanField(default=False)
     # The owner can read it; no model, search or extraction can.
     sealed = models.BooleanField(default=False)
-    # Said while memory was paused, or in a temporary chat.
+    # Said while memory was paused, in a temporary chat, or with "don't remember this".
     off_record = models.BooleanField(default=False)
     # Only repeats what is stored elsewhere (a local reply, a teammate's memory) or gives a command.
     # Indexed, it would keep that text alive after its source had changed.
     echo = models.BooleanField(default=False)
     to_index = models.BooleanField(default=False)
-    # It may say that something has changed, so the audit holds it against the memories.
-    to_audit = models.BooleanField(default=False)
+    to_name = models.BooleanField(default=False)
     learning = models.CharField(max_length=10, choices=Learning, default=Learning.DONE)
+    # The chat model that refused it, and so is not shown it again.
+    refused_by = models.TextField(blank=True)
+    # Start and end, in turn, of each stretch of the content that told a memory which has since expired.
+    expired = ArrayField(models.PositiveIntegerField(), default=list, blank=True)
 
     objects = MessageQuerySet.as_manager()
 
@@ -91,7 +94,7 @@ class Message(VaultRecord):
         ]
         indexes = [
             models.Index(fields=["vault", "created_at"]),
-            models.Index(fields=["vault"], condition=Q(to_audit=True), name="messages_to_audit"),
+            models.Index(fields=["vault"], condition=Q(to_name=True), name="messages_to_name"),
             models.Index(fields=["vault"], condition=Q(sealed=True), name="sealed_messages"),
             models.Index(
                 fields=["vault", "created_at"], condition=Q(to_index=True), name="messages_to_index"
@@ -103,6 +106,15 @@ class Message(VaultRecord):
                 fields=["conversation", "position"], condition=Q(important=True), name="important_messages"
             ),
         ]
+
+    @property
+    def unexpired_content(self) -> str:
+        pieces, position = [], 0
+        for start, end in sorted(zip(self.expired[::2], self.expired[1::2], strict=False)):
+            if start >= position:
+                pieces += [self.content[position:start], "…"]
+            position = max(position, end)
+        return "".join(pieces) + self.content[position:]
 
     @property
     def is_on_record(self) -> bool:

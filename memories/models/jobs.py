@@ -10,6 +10,7 @@ class Job(VaultRecord):
     class Kind(models.TextChoices):
         INDEX = "index", _("Indexing")
         EMBED = "embed", _("Embedding")
+        NAME = "name", _("Finding names")
         LEARN = "learn", _("Learning")
         RELEARN = "relearn", _("Learning again")
         RECONCILE = "reconcile", _("Comparing with what is known")

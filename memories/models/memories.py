@@ -1,10 +1,11 @@
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, tzinfo
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from memories.language.anchoring import describe_time
 from memories.language.statements import ALIAS, MAX_TEXT
 from memories.models.conversations import JournalNote, Message
 from memories.models.teams import Team
@@ -74,6 +75,8 @@ class Memory(VaultRecord):
     superseded_at = models.DateTimeField(null=True)
     superseded_reason = models.CharField(max_length=10, choices=Reason, blank=True)
     to_audit = models.BooleanField(default=True)
+    # The chat model that refused it, and so is not shown it again.
+    refused_by = models.TextField(blank=True)
 
     objects = MemoryQuerySet.as_manager()
 
@@ -92,6 +95,15 @@ class Memory(VaultRecord):
                 name="team_scope_has_a_team",
             )
         ]
+
+    @property
+    def when(self) -> str:
+        """When it takes place, in the current time zone, or ""."""
+        return self.describe_time(timezone.get_current_timezone())
+
+    def describe_time(self, zone: tzinfo) -> str:
+        occurred_at = self.occurred_at and self.occurred_at.astimezone(zone)
+        return describe_time(self.text, self.stated_at.astimezone(zone), occurred_at)
 
     @property
     def kept_until(self) -> datetime | None:

@@ -12,15 +12,11 @@ from safetensors.numpy import load_file
 Weights = Mapping[str, np.ndarray]
 
 
-def convert_encoder(source: Path, target: Path, *, prefix: str = "", first_position: int = 0) -> None:
-    """Write the encoder in `source` to `target` as int8. It takes token ids and gives hidden states.
-
-    RoBERTa checkpoints need `prefix="roberta."` and `first_position=2`.
-    """
+def convert_encoder(source: Path, target: Path) -> None:
+    """Write the encoder in `source` to `target` as int8. It takes token ids and gives hidden states."""
     config = json.loads((source / "config.json").read_text())
-    stored = load_file(source / "model.safetensors")
-    weights = {name.removeprefix(prefix): value for name, value in stored.items()}
-    spec = transformer_spec.TransformerEncoderModelSpec(_map_encoder(config, weights, first_position))
+    weights = load_file(source / "model.safetensors")
+    spec = transformer_spec.TransformerEncoderModelSpec(_map_encoder(config, weights))
     # Callers pass ids, so the vocabulary only has to have the right size.
     spec.register_vocabulary([str(number) for number in range(spec.get_vocabulary_size())])
     spec.config.unk_token = spec.config.bos_token = spec.config.eos_token = "0"
@@ -30,7 +26,7 @@ def convert_encoder(source: Path, target: Path, *, prefix: str = "", first_posit
     spec.save(str(target))
 
 
-def _map_encoder(config: dict[str, Any], weights: Weights, first_position: int) -> Any:
+def _map_encoder(config: dict[str, Any], weights: Weights) -> Any:
     encoder = transformer_spec.TransformerEncoderSpec(
         config["num_hidden_layers"],
         config["num_attention_heads"],
@@ -42,7 +38,7 @@ def _map_encoder(config: dict[str, Any], weights: Weights, first_position: int) 
     encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
     # Every token is of type 0, so that row can be added to the positions once and for all.
     encoder.position_encodings.encodings = (
-        weights["embeddings.position_embeddings.weight"][first_position:]
+        weights["embeddings.position_embeddings.weight"]
         + weights["embeddings.token_type_embeddings.weight"][0]
     )
     _map_norm(encoder.layernorm_embedding, weights, "embeddings.LayerNorm")

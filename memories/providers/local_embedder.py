@@ -4,9 +4,12 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from memories.providers.local.inputs import END, START, model_ids
 from memories.providers.models import EMBEDDER, fetch_model
 
 NAME = EMBEDDER.repository
@@ -14,36 +17,21 @@ DIMENSIONS = 384
 MAX_TOKENS = 128  # The length that the model was trained on.
 MAX_CHARACTERS = MAX_TOKENS * 16  # Spares the tokenizer text that would be cut anyway.
 BATCH_TOKENS = 512  # Larger batches outgrow the CPU's cache, and make a waiting query wait longer.
-START, END, UNKNOWN = 0, 2, 3
 
 _loading = threading.Lock()
 
 
 class LocalEmbedder:
     def __init__(self) -> None:
-        import ctranslate2
-        from sentencepiece import SentencePieceProcessor
-
-        folder = fetch_model(EMBEDDER)
-        self._tokenizer = SentencePieceProcessor(model_file=str(folder / EMBEDDER.tokenizer_file))
-        # Half the cores: Postgres and the other process need the rest, and threads that must
-        # share a core spin on each other.
-        threads = max(1, min(4, (os.cpu_count() or 1) // 2))
-        self._encoder = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=threads)
+        self._tokenizer = load_tokenizer()
+        self._encoder = load_encoder(fetch_model(EMBEDDER))
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
-        tokens = [self._tokenize(text) for text in texts]
-        vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-        for batch in _batch_by_length(tokens):
-            output = self._encoder.forward_batch([tokens[index] for index in batch])
-            for index, states in zip(batch, np.asarray(output.last_hidden_state), strict=True):
-                vectors[index] = states[: len(tokens[index])].mean(axis=0)
-        return vectors
+        rows = encode(self._encoder, [self._tokenize(text) for text in texts])
+        return np.array([states.mean(axis=0) for states in rows], np.float32).reshape(-1, DIMENSIONS)
 
     def _tokenize(self, text: str) -> list[int]:
-        pieces = self._tokenizer.encode(text[:MAX_CHARACTERS])[: MAX_TOKENS - 2]
-        # The model's ids are SentencePiece's moved up by one, but for "unknown", which is 0 there.
-        return [START, *(piece + 1 if piece else UNKNOWN for piece in pieces), END]
+        return [START, *model_ids(self._tokenizer.encode(text[:MAX_CHARACTERS])[: MAX_TOKENS - 2]), END]
 
 
 def local_embedder() -> LocalEmbedder:
@@ -52,11 +40,36 @@ def local_embedder() -> LocalEmbedder:
 
 
 @cache
+def load_tokenizer() -> Any:
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(model_file=str(fetch_model(EMBEDDER) / EMBEDDER.tokenizer_file))
+
+
+def load_encoder(folder: Path) -> Any:
+    import ctranslate2
+
+    # Half the cores: Postgres and the other process need the rest, and threads that must
+    # share a core spin on each other.
+    threads = max(1, min(4, (os.cpu_count() or 1) // 2))
+    return ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=threads)
+
+
+def encode(encoder: Any, rows: Sequence[list[int]]) -> list[np.ndarray]:
+    """The hidden states of each row of token ids."""
+    states: dict[int, np.ndarray] = {}
+    for batch in _batch_by_length(rows):
+        output = np.array(encoder.forward_batch([rows[index] for index in batch]).last_hidden_state)
+        states |= {index: padded[: len(rows[index])] for index, padded in zip(batch, output, strict=True)}
+    return [states[index] for index in range(len(rows))]
+
+
+@cache
 def _load() -> LocalEmbedder:
     return LocalEmbedder()
 
 
-def _batch_by_length(tokens: list[list[int]]) -> Iterator[list[int]]:
+def _batch_by_length(tokens: Sequence[list[int]]) -> Iterator[list[int]]:
     """Group texts of like length, since a batch is padded to its longest."""
     batch: list[int] = []
     for index in sorted(range(len(tokens)), key=lambda index: len(tokens[index])):

@@ -4,14 +4,18 @@ A model's folder appears by one rename, so a folder that exists is whole.
 """
 
 import fcntl
+import hashlib
 import os
 import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from django.conf import settings
+
+from memories.providers.local.weights import UPDATE, merge_update
 
 
 class ModelUnavailable(Exception):
@@ -19,90 +23,83 @@ class ModelUnavailable(Exception):
 
 
 @dataclass(frozen=True)
-class LocalModel:
+class HubModel:
     repository: str
     revision: str
     tokenizer_file: str
-    convert: Callable[[Path, Path], None]
 
     @property
     def folder(self) -> Path:
         return Path(settings.MODEL_DIR) / f"{self.repository.rpartition('/')[2]}-{self.revision[:8]}"
 
 
-def _convert_embedder(source: Path, target: Path) -> None:
-    from memories.providers.bert import convert_encoder
-
-    convert_encoder(source, target)
-
-
-EMBEDDER = LocalModel(
+EMBEDDER = HubModel(
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     "sentencepiece.bpe.model",  # The same vocabulary as tokenizer.json takes 300 MB of memory.
-    _convert_embedder,
-)
-
-
-def _convert_judge(source: Path, target: Path) -> None:
-    from safetensors.numpy import load_file, save_file
-
-    from memories.providers.bert import convert_encoder
-
-    convert_encoder(source, target, prefix="roberta.", first_position=2)
-    weights = load_file(source / "model.safetensors")
-    head = {name: value for name, value in weights.items() if name.startswith("classifier.")}
-    save_file(head, target / "head.safetensors")
-
-
-JUDGE = LocalModel(
-    "cross-encoder/nli-MiniLM2-L6-H768",
-    "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
-    "tokenizer.json",
-    _convert_judge,
 )
 
 
 def fetch_models() -> None:
-    """Make sure that every model the settings call for is on disk."""
-    if not settings.EMBED_URL:
-        fetch_model(EMBEDDER)
-    if not settings.CHAT_URL:
-        try:
-            fetch_model(JUDGE)
-        except ModelUnavailable as error:
-            print(f"{error} Until then the contradiction audit uses rules alone.", file=sys.stderr)
-
-
-def fetch_model(model: LocalModel) -> Path:
-    if model.folder.is_dir():
-        return model.folder
+    """Makes sure that the embedder and the local model are on disk."""
     try:
-        model.folder.parent.mkdir(parents=True, exist_ok=True)
-        with (model.folder.parent / ".lock").open("w") as lock:
+        fetch_model(EMBEDDER)
+        install_local_model()
+    except ModelUnavailable as error:
+        if not settings.EMBED_URL:
+            raise
+        print(f"{error} Until then, work that needs the local model waits.", file=sys.stderr)
+
+
+def fetch_model(model: HubModel) -> Path:
+    return _install(model.folder, lambda scratch, target: _download_and_convert(model, scratch, target))
+
+
+def install_local_model() -> Path:
+    """Makes it from the embedder's files, anew whenever the trained update changes."""
+    if not EMBEDDER.folder.is_dir():
+        raise ModelUnavailable(f"{EMBEDDER.folder} is missing.")
+    folder = EMBEDDER.folder.with_name(f"memoryhub-local-{_update_digest()}")
+    return _install(folder, lambda scratch, target: merge_update(EMBEDDER.folder, target))
+
+
+@cache
+def _update_digest() -> str:
+    with UPDATE.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:8]
+
+
+def _install(folder: Path, build: Callable[[Path, Path], None]) -> Path:
+    if folder.is_dir():
+        return folder
+    # The scratch folder has a fixed name, so that finished downloads outlive an interrupted start.
+    scratch = folder.with_name(f".{folder.name}.partial")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with (folder.parent / ".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not model.folder.is_dir():
-                _install(model)
+            if not folder.is_dir():
+                (scratch / "converted").mkdir(parents=True, exist_ok=True)
+                build(scratch, scratch / "converted")
+                (scratch / "converted").rename(folder)
+                shutil.rmtree(scratch)
     except OSError as error:
         raise ModelUnavailable(
-            f"Cannot write {model.folder} ({error.strerror}). It needs 700 MB of free space at first."
+            f"Cannot write {folder} ({error.strerror}). It needs 700 MB of free space at first."
         ) from error
-    return model.folder
+    return folder
 
 
-def _install(model: LocalModel) -> None:
-    # The scratch folder has a fixed name, so that finished downloads outlive an interrupted start.
-    scratch = model.folder.with_name(f".{model.folder.name}.partial")
-    converted = scratch / "converted"
-    converted.mkdir(parents=True, exist_ok=True)
+def _download_and_convert(model: HubModel, scratch: Path, target: Path) -> None:
+    # Imported here because CTranslate2 is slow to load, and most starts convert nothing.
+    from memories.providers.bert import convert_encoder
+
     _download(model, scratch)
-    model.convert(scratch, converted)
-    shutil.copy(scratch / model.tokenizer_file, converted)
-    converted.rename(model.folder)
-    shutil.rmtree(scratch)
+    convert_encoder(scratch, target)
+    shutil.copy(scratch / model.tokenizer_file, target)
 
 
-def _download(model: LocalModel, folder: Path) -> None:
+def _download(model: HubModel, folder: Path) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # The library reads this when it is imported.
     from huggingface_hub import hf_hub_download
 

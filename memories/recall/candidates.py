@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from django.db.models import Q
 
@@ -64,8 +65,9 @@ def gather(access: Access, query: str, sections: Collection[str], now: datetime)
 
 def turn_line(access: Access, section: Section, message: Message, text: str) -> Line:
     who = quoted(message.name) if message.name else message.role
+    label = f"{_day(access, message.created_at)} {who}:"
     return Line(
-        section, "message", message.id, text, f"{_day(access, message.created_at)} {who}:", message.created_at
+        section, "message", message.id, text, label, message.created_at, refused_by=message.refused_by
     )
 
 
@@ -85,8 +87,9 @@ def _memory_lines(access: Access, query: str, sections: Collection[str], hits: S
         # One side of a dispute is never shown without the other.
         for memory in (side for each in memories for side in (each, *rivals.get(each.id, []))):
             label = _label(access, memory, disputed=memory.id in rivals)
+            hit = hit_of.get(memory.id)
             line = Line(
-                section, "memory", memory.id, memory.text, label, memory.stated_at, hit_of.get(memory.id)
+                section, "memory", memory.id, memory.text, label, memory.stated_at, hit, memory.refused_by
             )
             lines.setdefault(memory.id, line)
     return list(lines.values())
@@ -110,7 +113,8 @@ def _label(access: Access, memory: Memory, *, disputed: bool) -> str:
     remarks = [
         teammate and f"from teammate {quoted(teammate.username)}",
         memory.speaker and f"said by {quoted(memory.speaker)}",
-        memory.occurred_at and f"event on {_day(access, memory.occurred_at)}",
+        (when := memory.describe_time(ZoneInfo(access.vault.time_zone))) and f"event on {when}",
+        memory.kept_until and f"until {_day(access, memory.kept_until)}",
         memory.confidence <= LOW_CONFIDENCE and f"confidence {memory.confidence:.1f}",
         disputed and "disputed",
     ]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import dropwhile
 from uuid import UUID
 
 from django.conf import settings
@@ -14,7 +15,7 @@ from memories.errors import Invalid
 from memories.language.text import checked
 from memories.language.tokens import MESSAGE_OVERHEAD, clip, count_tokens
 from memories.models import Conversation, Message, Source
-from memories.providers.chat import Turn
+from memories.providers.base import Turn
 from memories.recall import window
 from memories.recall.budget import select
 from memories.recall.candidates import Candidates, gather, turn_line
@@ -42,6 +43,10 @@ class Context:
     section_tokens: dict[str, int]
     # Hits that were not shown, with the reason: "gate", "outdated", "repeat", "limit" or "budget".
     dropped: list[tuple[Hit, str]]
+    # The messages that are in `messages` as turns.
+    window: list[Message]
+    # Whether something was left out because the model refuses it.
+    is_incomplete: bool
 
     def with_query(self, query: str) -> list[Turn]:
         return window.alternating([*self.messages, Turn(role="user", content=query)])
@@ -57,10 +62,12 @@ def build_context(
     before: int | None = None,
     now: datetime | None = None,
     seen: Sequence[str] = (),
+    model: str | None = None,
 ) -> Context:
     """`sections` replaces the space's own choice. `before` is the query's position, if it is stored already.
 
-    `seen` is the text of turns that the caller shows the model itself, which are then not recalled.
+    `seen` is the text of turns that the caller shows the model itself, which are then not recalled. What
+    `model` has refused is left out.
     """
     access.require(Permission.READ)
     access = access.within(conversation.space if conversation else access.space)
@@ -85,6 +92,10 @@ def build_context(
         in_view = {message.id for message, _ in turns} | {line.id for line in earlier}
         later = set(conversation.messages.filter(position__gte=before).values_list("id", flat=True))
         offered = earlier + [line for line in current if line.id not in in_view and line.id not in later]
+    is_incomplete = model in {*(line.refused_by for line in offered), *(turn.refused_by for turn, _ in turns)}
+    offered = [line for line in offered if line.refused_by != model]
+    turns = [(message, text) for message, text in turns if message.refused_by != model]
+    turns = list(dropwhile(lambda turn: turn[0].role != Message.Role.USER, turns))
     recent = window.alternating(Turn(role=message.role, content=text) for message, text in turns)
     sources = Source.objects.filter(message__in=[message.id for message, _ in turns])
     quotes = dict(sources.values_list("memory", "quote"))
@@ -100,6 +111,8 @@ def build_context(
         lines=shown,
         section_tokens=_section_tokens(selection.lines, recent),
         dropped=_dropped(found, shown, selection.left_out, current),
+        window=[message for message, _ in turns],
+        is_incomplete=is_incomplete,
     )
 
 

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from memories.language.dates import find_period
 from memories.language.terms import is_unspaced, terms
+from memories.language.voice import without_injected
 from memories.models import Item, JournalNote, Memory, Message, Passage, Vault
 from memories.recall.packing import Type, hash_terms, pack_traits, short_id
 from memories.recall.passages import split_reply, split_text
@@ -18,7 +19,7 @@ _FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our)\b|我", re.IGNORECASE)
 
 
 def draft_message(message: Message, vault: Vault) -> list[Passage]:
-    text = mask(message.content, vault.allowed_types).text
+    text = mask(without_injected(message.unexpired_content), vault.allowed_types).text
     by_assistant = message.role == Message.Role.ASSISTANT
     said_at = message.created_at.astimezone(ZoneInfo(vault.time_zone))
     passages = []

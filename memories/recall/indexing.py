@@ -11,7 +11,6 @@ from django.db.models import Count, Q, QuerySet
 
 from memories import jobs
 from memories.fence import fenced
-from memories.learning.entities import note_names
 from memories.models import Item, Job, JournalNote, Memory, Message, Passage, Vault
 from memories.providers.embedding import EmbedderError, embed_texts, embedder_name
 from memories.recall.drafts import draft_message, draft_record, text_to_embed
@@ -67,7 +66,8 @@ def index_messages(job: Job) -> bool:
         kept = set(waiting.filter(id__in=[message.id for message in messages]).values_list("id", flat=True))
         Passage.objects.filter(message__in=kept).delete()
         _save(vault, [passage for passage in passages if passage.message_id in kept])
-        note_names([message for message in usable if message.id in kept])
+        if waiting.filter(id__in=kept, role=Message.Role.USER).update(to_name=True):
+            jobs.schedule(vault, Job.Kind.NAME, bulk=job.bulk)
         waiting.filter(id__in=kept).update(to_index=False)
     return waiting.exists()
 

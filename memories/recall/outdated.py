@@ -1,4 +1,4 @@
-"""A superseded statement lives on in old messages, notes and summaries. This finds it there.
+"""A superseded or expired statement lives on in old messages, notes and summaries. This finds it there.
 
 It works at reading time, so an undo needs no repair.
 """
@@ -43,9 +43,8 @@ class Outdated:
 
 
 def load_outdated(access: Access, conversations: Collection[UUID]) -> list[Outdated]:
-    """What was said in these conversations and superseded since, and what was superseded lately."""
-    superseded = access.own_memories().filter(status=Memory.Status.SUPERSEDED)
-    superseded = superseded.exclude(superseded_reason=Memory.Reason.MERGE)
+    """What was said in these conversations and is outdated now, and what became so lately."""
+    superseded = access.outdated_memories()
     said_here = Source.objects.filter(message__conversation__in=conversations).values("memory")
     recent = superseded.order_by("-superseded_at").values("id")[:_RECENT]
     memories = list(superseded.filter(Q(id__in=said_here) | Q(id__in=recent)).select_related("superseded_by"))
@@ -53,7 +52,7 @@ def load_outdated(access: Access, conversations: Collection[UUID]) -> list[Outda
     rows = Source.objects.filter(memory__in=memories).values_list("memory", "quote", "message__conversation")
     for memory_id, quote, conversation_id in rows:
         sources[memory_id].append((quote, conversation_id))
-    return [_outdated(memory, sources[memory.id]) for memory in memories]
+    return [as_outdated(memory, sources[memory.id]) for memory in memories]
 
 
 def strike(
@@ -79,7 +78,7 @@ def mark(text: str, outdated: list[Outdated], conversation_id: UUID, said_at: da
     return text + MARK * (strike(text, earlier, conversation_id, said_at) != text)
 
 
-def _outdated(memory: Memory, sources: list[tuple[str, UUID | None]]) -> Outdated:
+def as_outdated(memory: Memory, sources: list[tuple[str, UUID | None]]) -> Outdated:
     successor = memory.superseded_by.text if memory.superseded_by else "\0"
     whole = frozenset(terms(memory.text))
     gone = whole - set(terms(successor))
@@ -88,7 +87,7 @@ def _outdated(memory: Memory, sources: list[tuple[str, UUID | None]]) -> Outdate
     own = [clause for parts in quoted for clause in parts if len(parts) == 1 or gone & set(terms(clause))]
     own += [clause for clause in clauses(memory.text) if clause == memory.text or len(terms(clause)) > 1]
     return Outdated(
-        until=memory.superseded_at or memory.stated_at,
+        until=memory.superseded_at or memory.expires_at or memory.stated_at,
         wordings=tuple(wording for clause in own if (wording := words(trim_clause(clause))).strip()),
         successor=words(successor) if memory.superseded_by else successor,
         gone=gone,

@@ -3,8 +3,8 @@
 from django.db.models import Q
 
 from memories.access import Access
+from memories.language.keys import KEYS, PROFILE_KEYS
 from memories.language.statements import USER
-from memories.learning import local
 from memories.models import Memory
 from memories.models.memories import MemoryQuerySet
 
@@ -29,8 +29,8 @@ def load_profile(access: Access) -> list[Memory]:
 def _wanted(memories: MemoryQuerySet) -> MemoryQuerySet:
     about_owner = Q(subject__in=["", USER])
     # Likes and hobbies are many, so they wait to be recalled.
-    standing = Q(kind=Memory.Kind.PREFERENCE) & ~Q(key__in=set(local.KEYS) - local.PROFILE_KEYS)
-    wanted = memories.filter(Q(pinned=True) | (about_owner & (Q(key__in=local.PROFILE_KEYS) | standing)))
+    standing = Q(kind=Memory.Kind.PREFERENCE) & ~Q(key__in=set(KEYS) - PROFILE_KEYS)
+    wanted = memories.filter(Q(pinned=True) | (about_owner & (Q(key__in=PROFILE_KEYS) | standing)))
     return wanted.order_by("-pinned", "-key", "-stated_at")
 
 
@@ -44,4 +44,4 @@ def _fill(memories: list[Memory], room: int) -> list[Memory]:
 
 
 def _importance(memory: Memory) -> tuple[bool, bool, float]:
-    return not memory.pinned, memory.key not in local.PROFILE_KEYS, -memory.stated_at.timestamp()
+    return not memory.pinned, memory.key not in PROFILE_KEYS, -memory.stated_at.timestamp()

@@ -41,6 +41,7 @@ class Line:
     created_at: datetime
     # The search's verdict, where it had one.
     hit: Hit | None = None
+    refused_by: str = ""
 
     @property
     def score(self) -> float:

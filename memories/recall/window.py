@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
+from memories.language.cues import is_important
 from memories.language.text import sentences
 from memories.language.tokens import MESSAGE_OVERHEAD, clip, count_tokens
-from memories.learning import local
+from memories.language.voice import without_injected
 from memories.models import Conversation, Message
-from memories.providers.chat import Turn
+from memories.providers.base import Turn
 from memories.recall.outdated import Outdated, mark
 
 _IMPORTANT_EACH_END = 15
@@ -28,7 +29,7 @@ def fit_turns(messages: Sequence[Message], outdated: list[Outdated], room: int) 
     """The latest that fit, each with the text to show. One too long for the room is cut rather than skipped."""
     fitted: list[tuple[Message, str]] = []
     for message in reversed(messages):
-        text = mark(message.content, outdated, message.conversation_id, message.created_at)
+        text = mark(message.unexpired_content, outdated, message.conversation_id, message.created_at)
         text = f"{message.name}: {text}" if message.name else text
         room -= MESSAGE_OVERHEAD
         if (cost := count_tokens(text)) > room:
@@ -62,7 +63,8 @@ def important_messages(conversation: Conversation, before: int) -> list[Message]
 
 
 def important_words(message: Message) -> str:
+    text = without_injected(message.unexpired_content)
     if message.tokens <= _IMPORTANT_TOKENS:
-        return message.content
-    kept = [sentence.strip() for sentence in sentences(message.content) if local.is_important(sentence)]
-    return clip(" … ".join(kept) or message.content, _IMPORTANT_TOKENS)
+        return text
+    kept = [sentence.strip() for sentence in sentences(text) if is_important(sentence)]
+    return clip(" … ".join(kept) or text, _IMPORTANT_TOKENS)

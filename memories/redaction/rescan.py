@@ -71,9 +71,12 @@ def _rescan_message(vault: Vault, message: Message) -> None:
     if not (mask(message.content).types or message.masked):
         return
     secrets = mask_secrets(message.content)
+    if message.expired and secrets.text != message.content:
+        # The offsets no longer fit.
+        message.expired = [0, len(secrets.text)]
     message.content, message.masked = secrets.text, sorted({*message.masked, *secrets.types})
     message.to_index = message.is_on_record
-    message.save(update_fields=["content", "masked", "to_index"])
+    message.save(update_fields=["content", "masked", "expired", "to_index"])
     for model in (Passage, Mention):
         model.objects.filter(message=message).delete()
     jobs.schedule(vault, Job.Kind.INDEX, bulk=True)

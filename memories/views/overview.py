@@ -5,13 +5,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext
+from django.utils.translation import gettext, ngettext
 from django.views.decorators.http import require_POST, require_safe
 
 from memories import jobs
 from memories.access import Access
 from memories.errors import explain
 from memories.learning.audit import start_audit
+from memories.learning.relearning import start_relearning
 from memories.models import Audit, Conflict, Job, Membership, Memory
 from memories.recall.indexing import embedding_progress
 from memories.recall.profile import load_profile
@@ -64,6 +65,16 @@ def hurry(request: HttpRequest, access: Access) -> HttpResponse:
 def audit(request: HttpRequest, access: Access) -> HttpResponse:
     start_audit(access)
     return _started(request, access, gettext("The check for contradictions has started."))
+
+
+@require_POST
+@owner_view
+def relearn(request: HttpRequest, access: Access) -> HttpResponse:
+    count = start_relearning(access)
+    news = ngettext("Reading %d message again.", "Reading %d messages again.", count) % count
+    return _started(
+        request, access, news if count else gettext("There is no conversation to learn from yet.")
+    )
 
 
 def _started(request: HttpRequest, access: Access, news: str) -> HttpResponse:

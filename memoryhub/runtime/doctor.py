@@ -33,7 +33,7 @@ def _plan() -> list[dict[str, Trial]]:
         {"settings": _try_settings},
         {"database": _try_database, "extension": _try_extension, "tables": _try_tables},
         {"redis": _try_redis, "worker": _try_worker},
-        {"embedder": provider_trials.try_embedder},
+        {"embedder": provider_trials.try_embedder, "local model": provider_trials.try_local_model},
         provider
         if settings.CHAT_URL
         else {"provider": lambda: "None: local mode. MEMORYHUB_CHAT_URL connects one."},

@@ -99,6 +99,11 @@ def run_key(arguments: list[str]) -> None:
         _execute(["key", *arguments])
 
 
+def run_relearn(arguments: list[str]) -> None:
+    with _migrated_django():
+        _execute(["relearn", *arguments])
+
+
 def run_demo(arguments: list[str]) -> None:
     with _migrated_django():
         fetch_models()

@@ -8,9 +8,11 @@ from django.conf import settings
 from pydantic import BaseModel
 
 from memories.errors import ProviderError
-from memories.providers.chat import ask_json, chat_model, stream_reply
+from memories.providers.base import Received
+from memories.providers.connected.client import ask_json, chat_model, stream_reply
+from memories.providers.connected.failures import as_provider_error
 from memories.providers.embedding import EmbedderError, embed_query, embedder_name
-from memories.providers.failures import as_provider_error
+from memories.providers.local.tagging import tag
 from memoryhub.runtime.errors import Problem
 
 CURES = {
@@ -37,6 +39,16 @@ def try_embedder() -> str:
         raise Problem(f"{error}{cure}") from error
 
 
+def try_local_model() -> str:
+    try:
+        tag("I moved to Lisbon last spring.")
+    except ProviderError as error:
+        raise Problem(
+            "It is not installed. Start `memoryhub serve` where it can download its base."
+        ) from error
+    return "It reads a message."
+
+
 @contextmanager
 def _asking_provider(extra_body: str) -> Iterator[None]:
 
@@ -59,7 +71,8 @@ def try_reply() -> str:
 def try_stream() -> str:
 
     async def count_pieces() -> int:
-        return len([piece async for piece in stream_reply([{"role": "user", "content": "Count to five."}])])
+        pieces = stream_reply([{"role": "user", "content": "Count to five."}], Received())
+        return len([piece async for piece in pieces])
 
     with _asking_provider("CHAT"):
         return f"A reply came whole, in {asyncio.run(count_pieces())} pieces."

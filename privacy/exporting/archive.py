@@ -29,7 +29,7 @@ SECTIONS: dict[type[Model], str] = {
 }
 _SETTINGS = ("id", "time_zone", "paused", "allowed_types", "message_days", "memory_days")
 # Bookkeeping that an import works out afresh.
-_DERIVED = {"vault", "fingerprint", "tokens", "to_index", "to_audit"}
+_DERIVED = {"vault", "fingerprint", "tokens", "to_index", "to_name", "to_audit", "refused_by"}
 
 
 def exported_fields(model: type[Model]) -> "list[Field[Any, Any]]":

@@ -346,3 +346,12 @@ def test_bad_requests_are_refused_before_the_provider_is_called(openai, server, 
 
     assert int(raised.value.response.headers["Retry-After"]) > 0
     assert not provider.calls() and not Message.objects.exists()
+
+
+@both_ways
+def test_a_memory_that_the_provider_refuses_is_left_out(openai, key, provider, stream):
+    provider.quirk = lambda body: Fail(400) if "wasps" in str(body) else None
+    add_memory(behind(key), "I keep wasps", pinned=True)
+
+    assert ask(openai, "Good morning", stream=stream) == "Understood."
+    assert Memory.objects.get().refused_by == "scripted"

@@ -54,3 +54,13 @@ def test_an_alias_makes_two_names_one_entity(owner):
     assert "Bob" not in named(owner)
     assert named(owner)["Robert"].aliases == ["Bob"]
     assert "Robert leads Atlas" in shown(owner, "Who is Bob?", sections=["entities"])
+
+
+@pytest.mark.parametrize("connected", [False, True])
+def test_names_in_chinese_are_entities_and_lead_to_the_earlier_turn(owner, request, connected):
+    if connected:
+        request.getfixturevalue("provider")
+    tell(owner, "2014年9月，马云在杭州发起了世界互联网大会。")
+
+    assert (named(owner)["马云"].kind, named(owner)["杭州"].kind) == ("person", "place")
+    assert "世界互联网大会" in shown(owner, "那天我碰到了马云")

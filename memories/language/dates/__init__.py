@@ -4,16 +4,17 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 
 from memories.language.dates import chinese, english
 from memories.language.dates.days import Days, Today
 
-__all__ = ["Period", "find_period", "remove_dates"]
+__all__ = ["Period", "find_duration", "find_period", "remove_dates"]
 
 _ENGLISH, _CHINESE = (
     [(re.compile(rule), resolve) for rule, resolve in each.RULES] for each in (english, chinese)
 )
+_ANY_DAY = date(2001, 1, 1)
 _RANGE_LINK = re.compile(r"\s{0,2}(?:to|and|until|through|[-–~到至])\s{0,2}")
 
 
@@ -43,6 +44,15 @@ def find_period(text: str, now: datetime, *, ahead: bool = False) -> Period | No
     if len(mentions) > 1 and _RANGE_LINK.fullmatch(text, mentions[0].end, mentions[1].start):
         first, after = _join(text, mentions[0], mentions[1])
     return Period(datetime.combine(first, time(), now.tzinfo), datetime.combine(after, time(), now.tzinfo))
+
+
+def find_duration(text: str) -> timedelta | None:
+    """Roughly how long something lasts, as in "for two weeks" or 住三个月."""
+    for language in (english, chinese):
+        if found := re.search(language.DURATION, _fold(text)):
+            first, after = language.duration(Today(_ANY_DAY, ahead=True), *found.groups())
+            return after - first
+    return None
 
 
 def remove_dates(text: str, now: datetime) -> str:

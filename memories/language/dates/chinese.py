@@ -73,6 +73,11 @@ def _stretch(today: Today, side: str, count: str, unit: str) -> Days:
     return today.stretch(_UNITS[unit], _number(count) * (1 if side in ("未来", "接下来") else -1))
 
 
+def duration(today: Today, count: str, unit: str) -> Days:
+    return _stretch(today, "未来", count, unit)
+
+
+DURATION = rf"{START}(?<![上下]){NUMBER}{UNIT}(?![以之]?[前后])"
 RULES: list[Rule] = [
     (rf"(昨|{NEAR})(?:天|(?<=[昨今明])[日晚早夜])", lambda today, name: today.unit("day", _DAYS[name])),
     (rf"(?:{YEAR}的? ?|{START}){SMALL} ?月份?(?: ?{SMALL} ?[日号])?", _date),

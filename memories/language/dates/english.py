@@ -81,6 +81,11 @@ def _slashed(today: Today, first: str, second: str, year: str) -> Days:
     return today.yearly(int(month), int(day), int(year))
 
 
+def duration(today: Today, count: str, unit: str) -> Days:
+    return today.stretch(unit, _count(count))
+
+
+DURATION = rf"\bfor (?:about |another |the next )?{COUNT} (?:more )?{UNIT}"
 RULES: list[Rule] = [
     (rf"\b({'|'.join(_DAYS)})\b", lambda today, name: today.unit("day", _DAYS[name])),
     (rf"\b{LOOSE}{WHICH} (weekend|week|month|year)\b", _unit),

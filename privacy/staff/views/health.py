@@ -8,7 +8,7 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
 
 from memories.errors import explain
-from memories.providers import chat
+from memories.providers.choice import provider_for
 from privacy.staff import health
 from privacy.staff.holders import name_holders
 from privacy.staff.upkeep import retry_jobs
@@ -35,7 +35,7 @@ def show_health(request: HttpRequest, staff: User) -> HttpResponse:
         "days": days,
         "totals": sum((counts for _, counts in days), Counter[str]()),
         "period": health.DAYS,
-        "connected": chat.is_connected(),
+        "connected": provider_for().is_connected,
     }
     return render(request, "staff/health.html", context)
 

@@ -1,0 +1,1 @@
+"""The provider that is a chat model on a server."""

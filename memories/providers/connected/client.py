@@ -1,0 +1,147 @@
+"""The chat model: any server that speaks OpenAI's protocol.
+
+Retrying is left to the caller, a job or a person, so that there is one layer of it. A provider's own
+error text can quote the prompt, so only a cause from `memories.errors.CAUSES` leaves this module.
+"""
+
+import asyncio
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django.conf import settings
+from pydantic import BaseModel
+
+from memories.errors import ProviderError
+from memories.language.reasoning import ReasoningFilter, has_unopened_reasoning
+from memories.language.text import clean
+from memories.language.tokens import count_tokens
+from memories.models import Vault
+from memories.providers.base import Received, Turn, Usage
+from memories.providers.connected.answers import parse_answer, strict_schema
+from memories.providers.connected.failures import as_provider_error
+from memories.tallies import tally, tally_call
+
+if TYPE_CHECKING:
+    from langchain_openai import ChatOpenAI
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+# What this process has found out about each server and model. No provider says it in advance.
+_takes_schema: dict[tuple[str, str], bool] = {}
+_reasons_unopened: set[tuple[str, str]] = set()
+
+
+def chat_model(*, background: bool = False) -> "ChatOpenAI":
+    name = (background and settings.BACKGROUND_MODEL) or settings.CHAT_MODEL
+    return _model(settings.CHAT_URL, settings.CHAT_KEY, name, settings.PROVIDER_TIMEOUT, _running_loop())
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
+# An async client's connections belong to the loop that opened them, so each loop has its own model.
+@lru_cache(maxsize=4)
+def _model(
+    url: str, key: str, name: str, timeout: int, loop: asyncio.AbstractEventLoop | None
+) -> "ChatOpenAI":
+    # Imported here: it takes seconds, and local mode never needs it.
+    import langsmith
+    from langchain_openai import ChatOpenAI
+    from openai import DefaultAsyncHttpxClient
+    from pydantic import SecretStr
+
+    langsmith.configure(enabled=False)
+    return ChatOpenAI(
+        base_url=url,
+        # With no key, the library would send OPENAI_API_KEY to this URL.
+        api_key=SecretStr(key or "unused"),
+        model=name,
+        timeout=timeout,
+        max_retries=0,
+        use_responses_api=False,
+        stream_usage=True,
+        http_async_client=DefaultAsyncHttpxClient(),
+    )
+
+
+async def stream_reply(messages: Sequence[Turn], received: Received) -> AsyncGenerator[str]:
+    """Yields the reply piece by piece, and raises unless the provider says that it has finished."""
+    usage = received.usage = Usage(sum(count_tokens(message["content"]) for message in messages))
+    model, raw = (settings.CHAT_URL, settings.CHAT_MODEL), list[str]()
+    reasoning = ReasoningFilter(unopened=model in _reasons_unopened)
+    pairs = [(message["role"], message["content"]) for message in messages]
+    chunks: Any = chat_model().astream(pairs, extra_body=settings.CHAT_EXTRA_BODY or None)
+    with as_provider_error():
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                received.finish = chunk.response_metadata.get("finish_reason") or received.finish
+                usage.tokens_out += bool(chunk.text)
+                if reported := chunk.usage_metadata:
+                    usage.tokens_in, usage.tokens_out = reported["input_tokens"], reported["output_tokens"]
+                raw.append(clean(chunk.text))
+                if piece := reasoning.feed(raw[-1]):
+                    received.pieces.append(piece)
+                    yield piece
+    if received.finish in (None, "length", "content_filter"):
+        raise ProviderError("cut")
+    (_reasons_unopened.add if has_unopened_reasoning("".join(raw)) else _reasons_unopened.discard)(model)
+    if piece := reasoning.finish():
+        received.pieces.append(piece)
+        yield piece
+    if not received.text:
+        raise ProviderError("empty")
+
+
+def ask_json(vault: Vault | None, purpose: str, instructions: str, data: str, shape: type[Answer]) -> Answer:
+    """Asks with the shape as a schema, or in plain JSON mode where the provider has only that.
+
+    The instructions must hold the word "json" and describe the shape: JSON mode adds neither.
+    """
+    model = settings.CHAT_URL, settings.BACKGROUND_MODEL or settings.CHAT_MODEL
+    schema = {"name": shape.__name__, "strict": True, "schema": strict_schema(shape)}
+    formats = {True: {"type": "json_schema", "json_schema": schema}, False: {"type": "json_object"}}
+    with_schema = _takes_schema.get(model, True)
+    try:
+        text = _ask(vault, purpose, instructions, data, formats[with_schema])
+    except ProviderError as error:
+        is_open = model not in _takes_schema and "response_format" not in settings.BACKGROUND_EXTRA_BODY
+        if not (error.cause == "rejected" and is_open):
+            raise
+        text, with_schema = _ask(vault, purpose, instructions, data, formats[False]), False
+    _takes_schema[model] = with_schema
+    try:
+        return parse_answer(text, shape)
+    except ProviderError as error:
+        if vault:
+            tally(vault, {f"errors.{error.cause}": 1})
+        raise
+
+
+def _ask(vault: Vault | None, purpose: str, instructions: str, data: str, form: dict[str, Any]) -> str:
+    """One background call, counted for the vault. Call it outside any transaction."""
+    usage, cause = Usage(count_tokens(instructions) + count_tokens(data)), ""
+    try:
+        with as_provider_error():
+            # The format goes in the body because, as an argument, it makes the library repair the answer.
+            body = {"response_format": form, **settings.BACKGROUND_EXTRA_BODY}
+            answer = chat_model(background=True).invoke(
+                [("system", instructions), ("user", data)], extra_body=body
+            )
+        reported = answer.usage_metadata
+        usage.tokens_out = reported["output_tokens"] if reported else count_tokens(answer.text)
+        usage.tokens_in = reported["input_tokens"] if reported else usage.tokens_in
+        if answer.response_metadata.get("finish_reason") == "length":
+            raise ProviderError("cut")
+        return answer.text
+    except ProviderError as error:
+        cause = error.cause
+        raise
+    finally:
+        if vault:
+            tally_call(vault, purpose, usage.tokens_in, usage.tokens_out, cause)

@@ -1,0 +1,90 @@
+"""Replies with no chat model. They say what was noted or quote what was recalled, and never pose as a model."""
+
+from django.db.models import Q
+from django.utils.translation import gettext
+
+from memories.access import Access, Permission
+from memories.language import cues
+from memories.language.anchoring import relative_period, spell_period
+from memories.language.commands import Command
+from memories.language.keys import PROFILE_KEYS
+from memories.language.statements import USER
+from memories.models import Memory
+from memories.providers.base import Prompt, Quote
+from memories.providers.local.intents import read_intent
+from memories.providers.local.reading import try_reading
+from memories.providers.ready import ReadyReply, bullet_list, in_language_of
+
+_MAX_QUOTES = 6
+_MAX_KNOWN = 20
+
+
+def local_reply(prompt: Prompt) -> ReadyReply:
+    access, text = prompt.access, prompt.question.text
+    intent = read_intent(text)
+    with in_language_of(text):
+        if intent.verb in ("forget", "share"):
+            # This client has no button to confirm an offer with.
+            return ReadyReply(gettext("To forget or share a memory, open the Memories page of MemoryHub."))
+        if prompt.off_record or intent.verb == "private":
+            return ReadyReply(
+                gettext(
+                    "Memory is off for this message, and no chat model is connected, so I have nothing to add."
+                )
+            )
+        if noted := _noted(prompt, intent.command):
+            said = bullet_list(gettext("Noted:"), noted)
+            quotes = _find_answer(prompt) if cues.is_question(text) and not intent.command else []
+            return ReadyReply("\n\n".join([said, _answer(access, quotes)] if quotes else [said]), quotes)
+        if cues.is_small_talk(text):
+            return ReadyReply(gettext("Tell me something to remember, or ask what I know about you."))
+        if quotes := _all_known(access) if cues.asks_what_is_known(text) else _find_answer(prompt):
+            return ReadyReply(_answer(access, quotes), quotes)
+        return ReadyReply(
+            gettext(
+                "I have nothing about that in memory. No chat model is connected, so I can only note and recall."
+            )
+        )
+
+
+def _noted(prompt: Prompt, command: Command | None) -> list[str]:
+    if Permission.WRITE not in prompt.access.permissions:
+        return []
+    noted = [candidate.statement.text for candidate in try_reading(prompt.question)]
+    return noted or ([command.rest] if command and command.rest else [])
+
+
+def _find_answer(prompt: Prompt) -> list[Quote]:
+    """Where the question asks for a key, its memories lead, and those of other keys are beside the point."""
+    text, own = prompt.question.text, prompt.access.own_memories().active()
+    memories = [quote for quote in prompt.recalled if quote.type == "memory"]
+    recalled = (memories or [quote for quote in prompt.recalled if not cues.is_question(quote.text)])[
+        :_MAX_QUOTES
+    ]
+    keys = cues.find_asked_keys(text) if cues.is_question(text) else set()
+    asked = list(own.filter(key__in=keys, subject__in=["", USER]).order_by("-stated_at")[:_MAX_QUOTES])
+    if not asked:
+        return recalled
+    keyless = set(own.filter(id__in=[quote.id for quote in recalled], key="").values_list("id", flat=True))
+    return [*map(_quote, asked), *(quote for quote in recalled if quote.id in keyless)][:_MAX_QUOTES]
+
+
+def _all_known(access: Access) -> list[Quote]:
+    latest = access.own_memories().active().order_by("-stated_at")
+    essential = latest.filter(Q(pinned=True) | Q(key__in=PROFILE_KEYS))
+    memories = list(dict.fromkeys([*essential[:_MAX_KNOWN], *latest[:_MAX_KNOWN]]))[:_MAX_KNOWN]
+    return [_quote(memory) for memory in sorted(memories, key=lambda memory: memory.key != "name")]
+
+
+def _quote(memory: Memory) -> Quote:
+    return Quote("memory", memory.id, memory.text, memory.stated_at)
+
+
+def _answer(access: Access, quotes: list[Quote]) -> str:
+    def dated(quote: Quote) -> str:
+        said_at = access.local_time(quote.said_at)
+        period = relative_period(quote.text, said_at)
+        meaning = gettext(", meaning %s") % spell_period(period) if period else ""
+        return f"“{quote.text}” ({said_at.date()}{meaning})"
+
+    return bullet_list(gettext("From memory:"), map(dated, quotes))
