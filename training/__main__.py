@@ -31,13 +31,19 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--rate", type=float, default=5e-4, help="the highest learning rate")
     parser.add_argument("--share", type=float, default=1.0, help="train on this share of the data")
+    parser.add_argument(
+        "--precision",
+        choices=("bfloat16", "float32"),
+        default="bfloat16",
+        help="float32 is faster on a processor without bfloat16 instructions",
+    )
     parser.add_argument("--out", type=Path, default=UPDATE)
     options = parser.parse_args()
     settings.configure(MODEL_DIR=home.cache() / "models")
     base = fetch_model(EMBEDDER)
     tokenizer = SentencePieceProcessor(model_file=str(base / EMBEDDER.tokenizer_file))
     torch.manual_seed(SEED)
-    chance, network = random.Random(SEED), start_network(base)
+    chance, network = random.Random(SEED), start_network(base, getattr(torch, options.precision))
     corpus, held_out = load_corpus(held_out=False), load_corpus(held_out=True)
     corpus.lines = chance.sample(corpus.lines, int(len(corpus.lines) * options.share))
     corpus.pairs = chance.sample(corpus.pairs, int(len(corpus.pairs) * options.share))

@@ -27,12 +27,16 @@ class Network:
     trained: dict[str, Tensor]
 
 
-def start_network(base: Path) -> Network:
-    """Starts from the int8 weights that users have, so that the update is fitted to those."""
+def start_network(base: Path, precision: torch.dtype) -> Network:
+    """Starts from the int8 weights that users have, so that the update is fitted to those.
+
+    `precision` is for the matrix products alone. What is trained, and the states between layers, stay float32.
+    """
     variables, network = map_variables(base), Network({}, {})
     for name, value in variables.items():
         if name.endswith("/weight"):
-            network.frozen[name] = torch.from_numpy(dequantize(variables, name))
+            weight = torch.from_numpy(dequantize(variables, name))
+            network.frozen[name] = weight if name == _WORDS else weight.to(precision)
             if name != _WORDS:
                 network.trained[f"{name}.down"] = torch.randn(RANK, value.shape[1]) / value.shape[1] ** 0.5
                 network.trained[f"{name}.up"] = torch.zeros(value.shape[0], RANK)
@@ -89,7 +93,7 @@ def _encode(network: Network, rows: list[list[int]], noisy: bool) -> Tensor:
     for number in range(_LAYERS):
         attention, feed = f"encoder/layer_{number}/self_attention", f"encoder/layer_{number}/ffn"
         fused = _linear(network, f"{attention}/linear_0", states).unflatten(2, (3, _HEADS, -1))
-        query, key, value = fused.permute(2, 0, 3, 1, 4)
+        query, key, value = fused.float().permute(2, 0, 3, 1, 4)
         mixed = functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)
         states = states + _linear(network, f"{attention}/linear_1", mixed)
         states = _norm(network, f"{attention}/layer_norm", states)
@@ -99,10 +103,13 @@ def _encode(network: Network, rows: list[list[int]], noisy: bool) -> Tensor:
 
 
 def _linear(network: Network, name: str, states: Tensor) -> Tensor:
-    flat, trained = states.flatten(0, 1), network.trained
-    plain = functional.linear(flat, network.frozen[f"{name}/weight"], trained[f"{name}/bias"])
-    low = functional.linear(flat, trained[f"{name}/weight.down"])
-    return plain.addmm_(low, trained[f"{name}/weight.up"].T).unflatten(0, states.shape[:2])
+    weight = network.frozen[f"{name}/weight"]
+    bias, down, up = (
+        network.trained[f"{name}/{part}"].to(weight.dtype) for part in ("bias", "weight.down", "weight.up")
+    )
+    flat = states.flatten(0, 1).to(weight.dtype)
+    plain = functional.linear(flat, weight, bias)
+    return plain.addmm_(functional.linear(flat, down), up.T).unflatten(0, states.shape[:2])
 
 
 def _norm(network: Network, name: str, states: Tensor) -> Tensor:
