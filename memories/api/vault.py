@@ -104,7 +104,7 @@ def flush(request: Call) -> StatusOut:
 
 @routes.route("POST /relearn", WRITE)
 def relearn(request: Call) -> RelearningOut:
-    """Learns again from the stored conversations, in the background. It only adds, and brings back nothing forgotten."""
+    """Learns again from the stored conversations, in the background. Nothing that was forgotten comes back."""
     messages = start_relearning(request.caller.access)
     return RelearningOut(messages=messages, **vars(jobs.status(request.caller.access.vault)))
 

@@ -65,8 +65,8 @@ def _lasting_points(access: Access, note: JournalNote) -> Statements:
         return without_forgotten(access, extract(access, provider, said, note.text))
     except ProviderError as error:
         if error.cause in REFUSED:
-            sent = [*dict.fromkeys([*turns, *messages]), *known_memories(access, provider, said)]
-            set_aside_refused(access, provider, sent, error.cause)
+            known = known_memories(access, provider, said)
+            set_aside_refused(access, provider, [*dict.fromkeys([*turns, *messages]), *known], error.cause)
         elif error.cause != "invented":
             raise
         # These messages were read once when they were said, so giving up a second look loses little.

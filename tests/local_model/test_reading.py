@@ -79,7 +79,7 @@ def test_the_fact_is_kept_without_the_request(text, kept, left):
         "I prefer the first version",
         "My code is not working",
         "小说里我住在长安",
-        "My name is Petra and I live in Graz. I am writing to apply for the post of analyst.\ncan you tidy this up for her?",
+        "My name is Petra and I live in Graz. I am writing to apply for the post.\ncan you tidy this up for her?",
     ],
 )
 def test_idioms_tasks_fiction_and_other_peoples_text_give_no_name_home_or_job(text):

@@ -51,7 +51,7 @@ def find_duration(text: str) -> timedelta | None:
     for language in (english, chinese):
         if found := re.search(language.DURATION, _fold(text)):
             first, after = language.duration(Today(_ANY_DAY, ahead=True), *found.groups())
-            return after - first
+            return timedelta(days=(after - first).days)
     return None
 
 

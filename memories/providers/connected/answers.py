@@ -33,7 +33,7 @@ def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
     def convert(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:
             return convert(whole["$defs"][node["$ref"].rpartition("/")[2]])
-        kept = {name: node[name] for name in ("type", "enum") if name in node}
+        kept: dict[str, Any] = {name: node[name] for name in ("type", "enum") if name in node}
         if "anyOf" in node:
             kept["anyOf"] = [convert(each) for each in node["anyOf"]]
         if "items" in node:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from langchain_openai import ChatOpenAI
 
 Answer = TypeVar("Answer", bound=BaseModel)
+_JSON_MODE = {"type": "json_object"}
 
 # What this process has found out about each server and model. No provider says it in advance.
 _takes_schema: dict[tuple[str, str], bool] = {}
@@ -105,15 +106,15 @@ def ask_json(vault: Vault | None, purpose: str, instructions: str, data: str, sh
     """
     model = settings.CHAT_URL, settings.BACKGROUND_MODEL or settings.CHAT_MODEL
     schema = {"name": shape.__name__, "strict": True, "schema": strict_schema(shape)}
-    formats = {True: {"type": "json_schema", "json_schema": schema}, False: {"type": "json_object"}}
     with_schema = _takes_schema.get(model, True)
+    form: dict[str, Any] = {"type": "json_schema", "json_schema": schema} if with_schema else _JSON_MODE
     try:
-        text = _ask(vault, purpose, instructions, data, formats[with_schema])
+        text = _ask(vault, purpose, instructions, data, form)
     except ProviderError as error:
         is_open = model not in _takes_schema and "response_format" not in settings.BACKGROUND_EXTRA_BODY
         if not (error.cause == "rejected" and is_open):
             raise
-        text, with_schema = _ask(vault, purpose, instructions, data, formats[False]), False
+        text, with_schema = _ask(vault, purpose, instructions, data, _JSON_MODE), False
     _takes_schema[model] = with_schema
     try:
         return parse_answer(text, shape)

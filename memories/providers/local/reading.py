@@ -148,11 +148,12 @@ def _dates(span: Stretch, said_at: datetime) -> tuple[date | None, date | None]:
     period = find_period(
         span.text, said_at, ahead=span.label in ("plan", "project") or is_passing or not is_past
     )
+    day = period.start.date() if period else None
     if not is_passing:
-        return period and period.start.date(), None
+        return day, None
     lasts = find_duration(span.text)
     if period and period.end > said_at:
         end = max(period.end, period.start + (lasts or DAY))
     else:
         end = said_at + (lasts or PASSING)
-    return period and period.start.date(), (end - DAY).date()
+    return day, (end - DAY).date()
