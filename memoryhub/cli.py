@@ -11,7 +11,12 @@ from memoryhub.runtime.errors import Problem
 from memoryhub.runtime.home import load_env
 
 # Their arguments, --help too, belong to a Django management command.
-FORWARDED = {"key": management.run_key, "demo": management.run_demo, "relearn": management.run_relearn, "manage": management.manage}
+FORWARDED = {
+    "key": management.run_key,
+    "demo": management.run_demo,
+    "relearn": management.run_relearn,
+    "manage": management.manage,
+}
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -46,7 +51,11 @@ def build_parser() -> argparse.ArgumentParser:
     _add_address(add("serve", supervisor.serve, "run everything: web, worker, beat, Postgres and Redis"))
     add("key", FORWARDED["key"], "make an API key: key create --app NAME [--user USERNAME]")
     add("demo", FORWARDED["demo"], "fill a demonstration account")
-    add("relearn", FORWARDED["relearn"], "learn again from stored conversations: --user NAME, --app NAME or --all")
+    add(
+        "relearn",
+        FORWARDED["relearn"],
+        "learn again from stored conversations: --user NAME, --app NAME or --all",
+    )
     add("doctor", doctor.examine, "check every part and say what to change")
     add("compact", compact.compact, "remove erased bytes from the embedded database's files")
     add("backup", backups.back_up, "write the database to a file").add_argument("file", type=Path)

@@ -34,4 +34,6 @@ class Command(BaseCommand):
                 counts.append(start_relearning(vault_access(vault)))
             except Refusal:
                 skipped += 1
-        self.stdout.write(f"Messages to read again: {sum(counts)}. Vaults: {len(counts)}. Skipped as paused: {skipped}.")
+        self.stdout.write(
+            f"Messages to read again: {sum(counts)}. Vaults: {len(counts)}. Skipped as paused: {skipped}."
+        )
