@@ -28,6 +28,8 @@ _RIVALS = [
     {"money"},
     {"style.length", "style.language", "style.tone", "style.format"},
 ]
+# Each of these holds one name at a time, so a fact with another name in it is an update.
+_SUCCEEDING = ("home.city", "work.employer", "name.preferred")
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,31 @@ def vary_messages(corpus: Corpus, chance: random.Random) -> Iterator[Line]:
 
 
 def vary_pairs(corpus: Corpus, chance: random.Random) -> Iterator[Pair]:
+    rewordings = {pair.earlier: pair.later for pair in corpus.pairs if pair.verdict == "repeat"}
     for pair in corpus.pairs:
-        swapped = pair.verdict == "conflict" and chance.random() < 0.25
-        yield Pair(pair.later, pair.earlier, pair.verdict) if swapped else pair
+        if pair.verdict == "conflict" and chance.random() < 0.25:
+            pair = Pair(pair.later, pair.earlier, pair.verdict)
+        elif pair.verdict == "unrelated" and chance.random() < 0.25:
+            pair = replace(pair, earlier=rewordings.get(pair.earlier, pair.earlier))
+        yield pair
     yield from _bystanders(corpus, chance, len(corpus.pairs) // 5)
+    yield from _successors(corpus, chance)
+
+
+def _successors(corpus: Corpus, chance: random.Random) -> Iterator[Pair]:
+    """People often tell only of the new town or employer, with no word of change."""
+    facts: dict[tuple[str, str], list[tuple[str, str]]] = {}
+    for line in corpus.lines:
+        text, marks = line.example.text, line.example.marks
+        for span in marks["span"]:
+            names = [text[name.start : name.end] for name in marks["name"] if span.start <= name.start < span.end]
+            if span.label in _SUCCEEDING and len(names) == 1:
+                fact = text[span.start : span.end], names[0].casefold()
+                facts.setdefault((line.language, span.label), []).append(fact)
+    for pool in facts.values():
+        for (earlier, old), (later, new) in zip(pool, chance.sample(pool, len(pool)), strict=True):
+            if old not in new and new not in old:
+                yield Pair(earlier, later, "update")
 
 
 def _bystanders(corpus: Corpus, chance: random.Random, count: int) -> Iterator[Pair]:
