@@ -5,8 +5,10 @@ error text can quote the prompt, so only a cause from `memories.errors.CAUSES` l
 """
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -32,6 +34,14 @@ _JSON_MODE = {"type": "json_object"}
 # What this process has found out about each server and model. No provider says it in advance.
 _takes_schema: dict[tuple[str, str], bool] = {}
 _reasons_unopened: set[tuple[str, str]] = set()
+
+
+@dataclass(frozen=True)
+class Example:
+    """An input with its right answer. Small models follow these better than they follow rules."""
+
+    given: object
+    answer: object
 
 
 def chat_model(*, background: bool = False) -> "ChatOpenAI":
@@ -99,7 +109,14 @@ async def stream_reply(messages: Sequence[Turn], received: Received) -> AsyncGen
         raise ProviderError("empty")
 
 
-def ask_json(vault: Vault | None, purpose: str, instructions: str, data: str, shape: type[Answer]) -> Answer:
+def ask_json(
+    vault: Vault | None,
+    purpose: str,
+    instructions: str,
+    data: str,
+    shape: type[Answer],
+    examples: Sequence[Example] = (),
+) -> Answer:
     """Asks with the shape as a schema, or in plain JSON mode where the provider has only that.
 
     The instructions must hold the word "json" and describe the shape: JSON mode adds neither.
@@ -108,13 +125,19 @@ def ask_json(vault: Vault | None, purpose: str, instructions: str, data: str, sh
     schema = {"name": shape.__name__, "strict": True, "schema": strict_schema(shape)}
     with_schema = _takes_schema.get(model, True)
     form: dict[str, Any] = {"type": "json_schema", "json_schema": schema} if with_schema else _JSON_MODE
+    shown = [
+        (role, json.dumps(content, ensure_ascii=False))
+        for example in examples
+        for role, content in (("user", example.given), ("assistant", example.answer))
+    ]
+    turns = [("system", instructions), *shown, ("user", data)]
     try:
-        text = _ask(vault, purpose, instructions, data, form)
+        text = _ask(vault, purpose, turns, form)
     except ProviderError as error:
         is_open = model not in _takes_schema and "response_format" not in settings.BACKGROUND_EXTRA_BODY
         if not (error.cause == "rejected" and is_open):
             raise
-        text, with_schema = _ask(vault, purpose, instructions, data, _JSON_MODE), False
+        text, with_schema = _ask(vault, purpose, turns, _JSON_MODE), False
     _takes_schema[model] = with_schema
     try:
         return parse_answer(text, shape)
@@ -124,16 +147,14 @@ def ask_json(vault: Vault | None, purpose: str, instructions: str, data: str, sh
         raise
 
 
-def _ask(vault: Vault | None, purpose: str, instructions: str, data: str, form: dict[str, Any]) -> str:
+def _ask(vault: Vault | None, purpose: str, turns: list[tuple[str, str]], form: dict[str, Any]) -> str:
     """One background call, counted for the vault. Call it outside any transaction."""
-    usage, cause = Usage(count_tokens(instructions) + count_tokens(data)), ""
+    usage, cause = Usage(sum(count_tokens(text) for _, text in turns)), ""
     try:
         with as_provider_error():
             # The format goes in the body because, as an argument, it makes the library repair the answer.
             body = {"response_format": form, **settings.BACKGROUND_EXTRA_BODY}
-            answer = chat_model(background=True).invoke(
-                [("system", instructions), ("user", data)], extra_body=body
-            )
+            answer = chat_model(background=True).invoke(turns, extra_body=body)
         reported = answer.usage_metadata
         usage.tokens_out = reported["output_tokens"] if reported else count_tokens(answer.text)
         usage.tokens_in = reported["input_tokens"] if reported else usage.tokens_in

@@ -10,6 +10,7 @@ from memories.errors import ProviderError
 from memories.models import Vault
 from memories.providers.base import Dated, Group, Verdict
 from memories.providers.connected.client import ask_json
+from memories.providers.connected.examples import COMPARISONS
 
 INSTRUCTIONS = """\
 You compare statements that one person has made. The input is JSON: new statements, each with numbered candidates.
@@ -51,7 +52,8 @@ def compare(vault: Vault, groups: Sequence[Group]) -> list[list[Verdict]]:
         }
         for number, place in enumerate(asked)
     ]
-    answer = ask_json(vault, "judge", INSTRUCTIONS, json.dumps(statements, ensure_ascii=False), Judgements)
+    data = json.dumps(statements, ensure_ascii=False)
+    answer = ask_json(vault, "judge", INSTRUCTIONS, data, Judgements, COMPARISONS)
     in_range = [
         each
         for each in answer.verdicts

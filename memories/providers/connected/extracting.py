@@ -16,6 +16,7 @@ from memories.language.text import fold
 from memories.models import Vault
 from memories.providers.base import Candidate, Dated, Said
 from memories.providers.connected.client import ask_json
+from memories.providers.connected.examples import EXTRACTIONS
 
 # What people say of themselves comes before or after what they paste.
 _MESSAGE_CHARACTERS = 6000
@@ -91,7 +92,7 @@ def extract(vault: Vault, messages: Sequence[Said], known: Sequence[Dated], note
         "messages": [_message(number, said) for number, said in enumerate(messages)],
     }
     text = json.dumps(_filled(data), ensure_ascii=False)
-    answer = ask_json(vault, "distil" if note else "extract", INSTRUCTIONS, text, Extraction)
+    answer = ask_json(vault, "distil" if note else "extract", INSTRUCTIONS, text, Extraction, EXTRACTIONS)
     return [_candidate(proposed) for proposed in answer.memories]
 
 
