@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -38,6 +39,7 @@ def start_network(base: Path, precision: torch.dtype) -> Network:
             weight = torch.from_numpy(dequantize(variables, name))
             network.frozen[name] = weight if name == _WORDS else weight.to(precision)
             if name != _WORDS:
+                network.frozen[f"{name}.T"] = network.frozen[name].T.contiguous()
                 network.trained[f"{name}.down"] = torch.randn(RANK, value.shape[1]) / value.shape[1] ** 0.5
                 network.trained[f"{name}.up"] = torch.zeros(value.shape[0], RANK)
         elif name.endswith(("/bias", "/gamma", "/beta")):
@@ -84,7 +86,7 @@ def verdict_logits(network: Network, batch: Sequence[Compared], *, noisy: bool) 
 
 def _encode(network: Network, rows: list[list[int]], noisy: bool) -> Tensor:
     ids = _padded(rows, 1)
-    mask = (ids != 1)[:, None, None, :]
+    mask = torch.where(ids == 1, -torch.inf, 0)[:, None, None, :]
     if noisy:
         # Hiding a word now and then keeps the model from leaning on any one.
         ids = ids.masked_fill((torch.rand(ids.shape) < 0.03) & (ids > inputs.UNKNOWN), inputs.UNKNOWN)
@@ -93,8 +95,10 @@ def _encode(network: Network, rows: list[list[int]], noisy: bool) -> Tensor:
     for number in range(_LAYERS):
         attention, feed = f"encoder/layer_{number}/self_attention", f"encoder/layer_{number}/ffn"
         fused = _linear(network, f"{attention}/linear_0", states).unflatten(2, (3, _HEADS, -1))
-        query, key, value = fused.float().permute(2, 0, 3, 1, 4)
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask).transpose(1, 2).flatten(2)
+        query, key, value = fused.permute(2, 0, 3, 1, 4).to(torch.float32, memory_format=torch.contiguous_format)
+        # Spelled out, since torch's fused attention is slower on rows this short.
+        scores = query @ key.transpose(2, 3) * query.shape[3] ** -0.5 + mask
+        mixed = (scores.softmax(3) @ value).transpose(1, 2).flatten(2)
         states = states + _linear(network, f"{attention}/linear_1", mixed)
         states = _norm(network, f"{attention}/layer_norm", states)
         inner = functional.gelu(_linear(network, f"{feed}/linear_0", states))
@@ -103,13 +107,29 @@ def _encode(network: Network, rows: list[list[int]], noisy: bool) -> Tensor:
 
 
 def _linear(network: Network, name: str, states: Tensor) -> Tensor:
-    weight = network.frozen[f"{name}/weight"]
-    bias, down, up = (
-        network.trained[f"{name}/{part}"].to(weight.dtype) for part in ("bias", "weight.down", "weight.up")
-    )
-    flat = states.flatten(0, 1).to(weight.dtype)
-    plain = functional.linear(flat, weight, bias)
-    return plain.addmm_(functional.linear(flat, down), up.T).unflatten(0, states.shape[:2])
+    weight, turned = network.frozen[f"{name}/weight"], network.frozen[f"{name}/weight.T"]
+    trained = (network.trained[f"{name}/{part}"].to(weight.dtype) for part in ("bias", "weight.down", "weight.up"))
+    flat = _LowRankLinear.apply(states.flatten(0, 1).to(weight.dtype), weight, turned, *trained)
+    return flat.unflatten(0, states.shape[:2])
+
+
+class _LowRankLinear(torch.autograd.Function):  # type: ignore[misc]
+    """`x @ (weight + up @ down).T + bias`. On a CPU, a product with a transposed view takes three times as long."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, weight: Tensor, turned: Tensor, bias: Tensor, down: Tensor, up: Tensor
+    ) -> Tensor:
+        low = x @ down.T.contiguous()
+        ctx.save_for_backward(x, low, weight, down, up)
+        return torch.addmm(bias, x, turned).addmm_(low, up.T.contiguous())
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+        x, low, weight, down, up = ctx.saved_tensors
+        low_grad = grad @ up
+        x_grad = (grad @ weight).addmm_(low_grad, down)
+        return x_grad, None, None, grad.sum(0), low_grad.T.contiguous() @ x, (low.T.contiguous() @ grad).T
 
 
 def _norm(network: Network, name: str, states: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from memories.language.patterns import languages, straighten
+from memories.language.patterns import languages, mentions, straighten
 
 # "private" is "don't remember this".
 Verb = Literal["remember", "forget", "share", "private"]
@@ -21,6 +21,8 @@ class Command:
 
 def parse_command(text: str) -> Command | None:
     text = text.strip()
+    if mentions("private", text[:MAX_COMMAND]):
+        return Command("private")
     if len(text) > MAX_COMMAND:
         return None
     line = straighten(text).replace("\n", " ")

@@ -15,7 +15,7 @@ ERASED = "I keep zorblatts"
 
 def extract_what_is_kept(body):
     """A model that finds every "I keep ..."."""
-    said = [entry["user"] for entry in json.loads(body["messages"][1]["content"])["messages"]]
+    said = [entry["user"] for entry in json.loads(body["messages"][-1]["content"])["messages"]]
     return {"memories": [fact(quote) for text in said for quote in re.findall(r"I keep \w+", text)]}
 
 

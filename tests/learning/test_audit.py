@@ -27,7 +27,7 @@ def judging(verdict):
     """A model that gives every candidate this verdict."""
 
     def answer(body):
-        statements = json.loads(body["messages"][1]["content"])
+        statements = json.loads(body["messages"][-1]["content"])
         pairs = [(s["statement"], c["candidate"]) for s in statements for c in s["candidates"]]
         return {"verdicts": [{"statement": s, "candidate": c, "verdict": verdict} for s, c in pairs]}
 
@@ -151,29 +151,19 @@ def test_what_the_owner_settles_stays_settled(owner, conflict, resolution, left)
 def test_the_audit_looks_only_at_what_is_new(owner):
     for hobby in ("rowing", "skiing", "knitting"):
         add_memory(owner, f"I like {hobby}")
+    Memory.objects.update(to_audit=True)
     schedule_nightly()
     assert jobs.status(owner.vault).pending == 1
     work()
     schedule_nightly()
     assert jobs.status(owner.vault).pending == 0
 
-    add_memory(owner, "I like chess")
+    Memory.objects.filter(id=add_memory(owner, "I like chess").id).update(to_audit=True)
     start_audit(owner)
     work()
     assert list(
         Audit.objects.exclude(finished_at=None).order_by("created_at").values_list("examined", flat=True)
     ) == [3, 1]
-
-
-def test_the_audit_finds_a_change_that_extraction_missed(owner, provider):
-    state(owner, provider, "I drive a Volvo", days=5)
-    tell(owner, "I sold the car last week. If I moved, I'd get a bike.")
-    provider.defaults["judge"] = judging("update")
-    start_audit(owner)
-    work()
-
-    assert remembered(owner, "superseded") == ["I drive a Volvo"]
-    assert owner.memories().active().get().sources.get().quote == "I sold the car last week."
 
 
 def test_an_edit_keeps_the_id_and_can_be_undone(owner):

@@ -52,7 +52,7 @@ def test_the_extractor_sees_what_is_known_the_last_turns_and_the_date(owner, str
     provider.script("extract", {"memories": [fact("she loves gardening", "My aunt loves gardening")]})
     tell(owner, "she loves gardening", conversation=conversation)
 
-    sent = json.loads(provider.calls("extract")[-1]["body"]["messages"][1]["content"])
+    sent = json.loads(provider.calls("extract")[-1]["body"]["messages"][-1]["content"])
     assert [(each["text"], each["key"]) for each in sent["known"]] == [
         ("My aunt lives in Graz", "aunt.home.city")
     ]

@@ -58,13 +58,12 @@ def test_the_final_object_is_used(owner, provider, answer):
         ('{"facts": ["I keep bees"]}', "unreadable"),
         (Say(BEES, finish="length"), "cut"),
         ({"memories": [fact("I own a yacht")]}, "invented"),
-        ({"memories": [fact("I keep bees", "Owns a yacht")]}, "invented"),
     ],
 )
 def test_a_bad_answer_is_retried_then_shown_as_failed_and_can_be_retried(owner, provider, answer, cause):
     provider.defaults["extract"] = answer
     say(owner, "I keep bees")
-    work("index")
+    work("index", "name")
     exhaust_retries("learn")
 
     assert len(provider.calls("extract")) == 3
@@ -76,6 +75,12 @@ def test_a_bad_answer_is_retried_then_shown_as_failed_and_can_be_retried(owner, 
     settle(owner)
     assert remembered(owner) == ["I keep bees"]
     assert jobs.status(owner.vault) == jobs.Status(pending=0, failed=0)
+
+
+def test_a_text_that_its_quote_does_not_bear_out_gives_way_to_the_quote(owner, provider):
+    learn(owner, provider, "I keep bees", fact("I keep bees", "Owns a yacht"))
+
+    assert remembered(owner) == ["I keep bees"]
 
 
 def test_an_invented_fact_is_dropped_and_the_true_one_kept_once(owner, provider):
@@ -155,7 +160,7 @@ def test_long_text_is_condensed(owner, provider):
 
 def test_contact_details_reach_neither_the_model_nor_the_memory(owner, provider):
     proposed = fact("my email is [EMAIL]", "My email is [EMAIL], or made.up@example.org")
-    learn(owner, provider, "Remember, my email is ada@example.com", proposed)
+    learn(owner, provider, "By the way, my email is ada@example.com", proposed)
 
     assert "ada@example.com" not in provider.prompts()[0]
     assert remembered(owner) == ["My email is [EMAIL], or [EMAIL]"]

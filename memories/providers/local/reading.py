@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 from memories.errors import ProviderError
 from memories.language.anchoring import DAY, anchor
+from memories.language.commands import parse_command
 from memories.language.dates import find_duration, find_period
 from memories.language.keys import KEYS
 from memories.language.patterns import mentions
@@ -45,8 +46,21 @@ _read: WeakKeyDictionary[Said, Tags] = WeakKeyDictionary()
 
 def tags_of(said: Said) -> Tags:
     if said not in _read:
-        _read[said] = tag(own_words(said.text), said.earlier[-1].text if said.earlier else "")
+        own = own_words(said.text)
+        _read[said] = tags = tag(own, said.earlier[-1].text if said.earlier else "")
+        if (command := parse_command(own)) and command.verb == "remember":
+            tags.spans = _within(tags.spans, own.rfind(command.rest), command.rest)
     return _read[said]
+
+
+def _within(spans: Sequence[Stretch], start: int, words: str) -> list[Stretch]:
+    """Cuts the spans to the words at `start`, so that "remember" is no part of what is remembered."""
+    edges = ((span, max(span.start, start), min(span.end, start + len(words))) for span in spans)
+    return [
+        replace(span, start=first, end=after, text=words[first - start : after - start])
+        for span, first, after in edges
+        if first < after
+    ]
 
 
 def read_message(said: Said, number: int = 0) -> list[Candidate]:
