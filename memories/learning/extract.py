@@ -11,6 +11,7 @@ from memories.access import Access
 from memories.errors import ProviderError
 from memories.language.anchoring import DAY, anchor, midnight
 from memories.language.cues import is_small_talk
+from memories.language.dates import find_period
 from memories.language.statements import MAX_TEXT, Statement
 from memories.language.terms import terms
 from memories.language.text import clauses, find_quote, fingerprint, is_translated, shorten
@@ -64,12 +65,15 @@ def check(candidate: Candidate, quote: str, said: Said) -> Statement:
     if not is_grounded or (is_translated(text, quote) and is_translated(text, f"{said.text} {question}")):
         # Whether the provider paraphrased, translated or made it up, the user's own words serve better.
         text = quote
-    last_day = candidate.expires_on
+    day, last_day = candidate.occurred_on, candidate.expires_on
+    if day == said.said_at.date() and candidate.statement.kind != "event" and not find_period(quote, said.said_at):
+        # Small models give a lasting fact the date on which it was said.
+        day = None
     return replace(
         candidate.statement,
         text=_condense(text),
         quote=quote,
-        occurred_at=anchor(quote, said.said_at, candidate.occurred_on),
+        occurred_at=anchor(quote, said.said_at, day),
         # A state that had ended before it was told is history, and history is kept.
         expires_at=midnight(last_day + DAY, said.said_at)
         if last_day and last_day >= said.said_at.date()

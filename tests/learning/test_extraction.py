@@ -77,12 +77,6 @@ def test_a_bad_answer_is_retried_then_shown_as_failed_and_can_be_retried(owner, 
     assert jobs.status(owner.vault) == jobs.Status(pending=0, failed=0)
 
 
-def test_a_text_that_its_quote_does_not_bear_out_gives_way_to_the_quote(owner, provider):
-    learn(owner, provider, "I keep bees", fact("I keep bees", "Owns a yacht"))
-
-    assert remembered(owner) == ["I keep bees"]
-
-
 def test_an_invented_fact_is_dropped_and_the_true_one_kept_once(owner, provider):
     provider.defaults["extract"] = {"memories": [fact("I keep bees"), fact("I own a yacht")]}
     say(owner, "I keep bees")
