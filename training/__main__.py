@@ -51,32 +51,46 @@ def main() -> None:
 
     epochs = [plan_epoch(tokenizer, corpus, chance) for _ in range(options.epochs)]
     total = sum(map(len, epochs))
-    optimiser = torch.optim.Adam(parameter_groups(network, options.rate), betas=(0.9, 0.98), fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (_WARM_UP * total), (1 - step / total) / (1 - _WARM_UP))
-    )
+    optimisers = make_optimisers(network, options.rate)
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / (_WARM_UP * total), (1 - step / total) / (1 - _WARM_UP))
+        )
+        for optimiser in optimisers
+    ]
     started = time.monotonic()
     for number, steps in enumerate(epochs, 1):
         for step in steps:
             loss_of(network, step).backward()
             torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-            schedule.step()
+            for optimiser, schedule in zip(optimisers, schedules, strict=True):
+                optimiser.step()
+                optimiser.zero_grad()
+                schedule.step()
         temperature, report = evaluate(network, tokenizer, held_out)
         print(f"epoch {number}, {len(steps)} steps, {time.monotonic() - started:.0f} s: {report}", flush=True)
         save(network, temperature, options.out)
 
 
-def parameter_groups(network: Network, rate: float) -> list[dict[str, Any]]:
-    """The encoder's states are small, so the heads must grow fast; its biases and norms are easily upset."""
+def make_optimisers(network: Network, rate: float) -> list[torch.optim.Optimizer]:
+    """Muon trains the low-rank matrices, where it learns more from a step than Adam does. Adam trains the rest."""
 
     def factor(name: str) -> float:
-        if name.startswith("heads/"):
-            return 2 if name.startswith("heads/pair/") else 8
-        return 1 if name.endswith((".up", ".down")) else 0.3
+        # The encoder's states are small, so the heads must grow fast; its biases and norms are easily upset.
+        return (1 if name.startswith("heads/pair/") else 4) if name.startswith("heads/") else 0.15
 
-    return [{"params": [value], "lr": rate * factor(name)} for name, value in network.trained.items()]
+    matrices = {name: value for name, value in network.trained.items() if name.endswith((".up", ".down"))}
+    rest = [
+        {"params": [value], "lr": rate * factor(name)}
+        for name, value in network.trained.items()
+        if name not in matrices
+    ]
+    return [
+        torch.optim.Muon(
+            matrices.values(), rate, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw"
+        ),
+        torch.optim.Adam(rest, betas=(0.9, 0.98), fused=True),
+    ]
 
 
 def plan_epoch(tokenizer: Any, corpus: Corpus, chance: random.Random) -> list[Step]:
@@ -101,8 +115,9 @@ def evaluate(network: Network, tokenizer: Any, held_out: Corpus) -> tuple[float,
     with torch.no_grad():
         grouped = batches(lines, _BATCH_TOKENS, random.Random(SEED))
         losses = [float(tagging_loss(network, batch, noisy=False)) for batch in grouped]
-        logits = verdict_logits(network, pairs, noisy=False)
-    wanted = torch.tensor([row.verdict for row in pairs])
+        compared = list(batches(pairs, _BATCH_TOKENS, random.Random(SEED)))
+        logits = torch.cat([verdict_logits(network, batch, noisy=False) for batch in compared])
+    wanted = torch.tensor([row.verdict for batch in compared for row in batch])
     loss, temperature = min(
         (float(functional.cross_entropy(logits / (tenths / 10), wanted)), tenths / 10)
         for tenths in range(5, 40)

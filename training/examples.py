@@ -28,6 +28,8 @@ _RIVALS = [
     {"money"},
     {"style.length", "style.language", "style.tone", "style.format"},
 ]
+# Themes of the pairs, where a change in the second has no bearing on a fact of the first.
+_FAR_THEMES = ["12", "14", "15", "23", "24", "25", "34", "35", "42", "43", "45", "52", "53", "54"]
 # Each of these holds one name at a time, so a fact with another name in it is an update.
 _SUCCEEDING = ("home.city", "work.employer", "name.preferred")
 
@@ -47,11 +49,13 @@ class Corpus:
     pairs: list[Pair]
     # Statements of the pairs that are facts worth keeping, whole.
     facts: list[str]
+    # The updates among the pairs, by theme.
+    updates: dict[str, list[Pair]]
 
 
 def load_corpus(*, held_out: bool) -> Corpus:
     """One line in thirty is held out, to watch the loss and to calibrate the probabilities."""
-    corpus = Corpus([], [], [])
+    corpus = Corpus([], [], [], {})
     for path in sorted(FOLDER.glob("messages/*.txt")):
         language, number = path.stem.split("-")
         theme = number[:2]
@@ -64,10 +68,9 @@ def load_corpus(*, held_out: bool) -> Corpus:
         for pairs in map(parse_pairs, _part(path, held_out)):
             corpus.pairs += pairs
             if not path.stem.endswith(_WHOLE_TURNS):
-                corpus.facts += [
-                    pairs[0].earlier,
-                    *(pair.later for pair in pairs if pair.verdict == "update"),
-                ]
+                updates = [pair for pair in pairs if pair.verdict == "update"]
+                corpus.facts += [pairs[0].earlier, *(pair.later for pair in updates)]
+                corpus.updates.setdefault(path.stem[-1], []).extend(updates)
     return corpus
 
 
@@ -92,7 +95,7 @@ def vary_messages(corpus: Corpus, chance: random.Random) -> Iterator[Line]:
             # In use nearly every message has a turn before it, which mostly has no bearing on it.
             example = replace(example, before=chance.choice(turns.get(line.language) or turns["en"]))
         yield replace(line, example=example)
-    for fact in chance.sample(corpus.facts, len(corpus.facts) // 5):
+    for fact in chance.sample(corpus.facts, len(corpus.facts) // 7):
         whole = Example(fact)
         whole.marks["span"].append(Mark(0, len(fact), ""))
         yield Line(whole, "", is_framed=False, layers=("span",))
@@ -106,8 +109,16 @@ def vary_pairs(corpus: Corpus, chance: random.Random) -> Iterator[Pair]:
         elif pair.verdict == "unrelated" and chance.random() < 0.25:
             pair = replace(pair, earlier=rewordings.get(pair.earlier, pair.earlier))
         yield pair
-    yield from _bystanders(corpus, chance, len(corpus.pairs) // 5)
+    yield from _bystanders(corpus, chance, len(corpus.pairs) // 9)
+    yield from _other_changes(corpus, chance, len(corpus.pairs) // 18)
     yield from _successors(corpus, chance)
+
+
+def _other_changes(corpus: Corpus, chance: random.Random, count: int) -> Iterator[Pair]:
+    """Words of change retire nothing when they are about another part of life."""
+    for _ in range(count):
+        one, other = (chance.choice(corpus.updates[theme]) for theme in chance.choice(_FAR_THEMES))
+        yield Pair(one.earlier, other.later, "unrelated")
 
 
 def _successors(corpus: Corpus, chance: random.Random) -> Iterator[Pair]:
@@ -116,7 +127,9 @@ def _successors(corpus: Corpus, chance: random.Random) -> Iterator[Pair]:
     for line in corpus.lines:
         text, marks = line.example.text, line.example.marks
         for span in marks["span"]:
-            names = [text[name.start : name.end] for name in marks["name"] if span.start <= name.start < span.end]
+            names = [
+                text[name.start : name.end] for name in marks["name"] if span.start <= name.start < span.end
+            ]
             if span.label in _SUCCEEDING and len(names) == 1:
                 fact = text[span.start : span.end], names[0].casefold()
                 facts.setdefault((line.language, span.label), []).append(fact)

@@ -95,7 +95,9 @@ def _encode(network: Network, rows: list[list[int]], noisy: bool) -> Tensor:
     for number in range(_LAYERS):
         attention, feed = f"encoder/layer_{number}/self_attention", f"encoder/layer_{number}/ffn"
         fused = _linear(network, f"{attention}/linear_0", states).unflatten(2, (3, _HEADS, -1))
-        query, key, value = fused.permute(2, 0, 3, 1, 4).to(torch.float32, memory_format=torch.contiguous_format)
+        query, key, value = fused.permute(2, 0, 3, 1, 4).to(
+            torch.float32, memory_format=torch.contiguous_format
+        )
         # Spelled out, since torch's fused attention is slower on rows this short.
         scores = query @ key.transpose(2, 3) * query.shape[3] ** -0.5 + mask
         mixed = (scores.softmax(3) @ value).transpose(1, 2).flatten(2)
@@ -108,7 +110,9 @@ def _encode(network: Network, rows: list[list[int]], noisy: bool) -> Tensor:
 
 def _linear(network: Network, name: str, states: Tensor) -> Tensor:
     weight, turned = network.frozen[f"{name}/weight"], network.frozen[f"{name}/weight.T"]
-    trained = (network.trained[f"{name}/{part}"].to(weight.dtype) for part in ("bias", "weight.down", "weight.up"))
+    trained = (
+        network.trained[f"{name}/{part}"].to(weight.dtype) for part in ("bias", "weight.down", "weight.up")
+    )
     flat = _LowRankLinear.apply(states.flatten(0, 1).to(weight.dtype), weight, turned, *trained)
     return flat.unflatten(0, states.shape[:2])
 

@@ -66,7 +66,11 @@ def check(candidate: Candidate, quote: str, said: Said) -> Statement:
         # Whether the provider paraphrased, translated or made it up, the user's own words serve better.
         text = quote
     day, last_day = candidate.occurred_on, candidate.expires_on
-    if day == said.said_at.date() and candidate.statement.kind != "event" and not find_period(quote, said.said_at):
+    if (
+        day == said.said_at.date()
+        and candidate.statement.kind != "event"
+        and not find_period(quote, said.said_at)
+    ):
         # Small models give a lasting fact the date on which it was said.
         day = None
     return replace(

@@ -113,7 +113,10 @@ def test_a_text_stays_unless_it_strays_from_its_quote(owner, provider, said, tex
 
 def test_a_lasting_fact_is_not_dated_to_the_day_it_was_said(owner, provider):
     today = timezone.now().date().isoformat()
-    proposed = [fact("I keep bees", occurred_on=today), fact("the hive swarmed", kind="event", occurred_on=today)]
+    proposed = [
+        fact("I keep bees", occurred_on=today),
+        fact("the hive swarmed", kind="event", occurred_on=today),
+    ]
     provider.script("extract", {"memories": proposed})
     tell(owner, "I keep bees, and the hive swarmed")
 
