@@ -1,4 +1,4 @@
-"""Worked examples for the prompts. Without them a small model quotes the date, keeps every request and repeats itself."""
+"""Worked examples for the prompts. Without them a small model quotes the date, keeps requests and repeats itself."""
 
 from memories.providers.connected.client import Example
 
