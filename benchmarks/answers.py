@@ -5,10 +5,10 @@ import json
 from pydantic import BaseModel
 
 from benchmarks.datasets import Question
-from memories.access import Access
 from memories.errors import PASSING, ProviderError
 from memories.providers.connected.client import ask_json, chat_model
 from memories.recall.context import build_context
+from memories.vaults.access import Access
 
 _MARKING = (
     "You mark an answer against a reference. It is correct if it states what the reference states, "

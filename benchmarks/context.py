@@ -8,12 +8,12 @@ from statistics import fmean
 from benchmarks.datasets import History, read_longmemeval
 from benchmarks.harness import new_access, print_table, store_conversations, work
 from benchmarks.vector_cache import cached_vectors
-from memories.access import Access
 from memories.models import Source
 from memories.recall.context import build_context
 from memories.recall.prompt import Line
-from memories.recall.sections import Section
-from memories.remembering import add_memory
+from memories.vaults.access import Access
+from memories.vaults.sections import Section
+from memories.writing.editing import add_memory
 
 
 def run(data: Path) -> None:

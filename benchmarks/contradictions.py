@@ -9,7 +9,7 @@ from benchmarks.harness import new_access, print_table, work
 from memories.language.statements import MAX_TEXT
 from memories.learning.audit import start_audit
 from memories.models import Conflict, Job, Memory
-from memories.remembering import add_memory
+from memories.writing.editing import add_memory
 
 COMPATIBLE = Path(__file__).with_name("compatible_memories.txt")
 

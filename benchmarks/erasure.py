@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from benchmarks.datasets import Turn
 from benchmarks.harness import new_access, print_table, store_conversations, work
-from memories.access import Access
 from memories.models import Job, Passage
-from memories.remembering import add_memory
+from memories.vaults.access import Access
+from memories.writing.editing import add_memory
 from privacy.wipe import wipe
 
 SIZES = (10_000, 100_000)

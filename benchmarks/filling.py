@@ -7,11 +7,11 @@ from django.db import connection
 
 from benchmarks.datasets import Turn
 from benchmarks.harness import new_access, store_conversations, work
-from memories.access import Access
 from memories.language.statements import MAX_TEXT
 from memories.models import Job, Passage
 from memories.recall.passages import split_text
-from memories.remembering import add_memory
+from memories.vaults.access import Access
+from memories.writing.editing import add_memory
 
 Conversations = Sequence[Sequence[Turn]]
 

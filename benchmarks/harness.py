@@ -5,11 +5,13 @@ from uuid import UUID, uuid4
 
 from benchmarks.datasets import Place, Turn
 from memories import jobs
-from memories.access import Access, Permission
+from memories.jobs.worker import due_jobs, run_next_job
 from memories.models import App, Job
-from memories.transcript import MAX_BATCH, NewMessage, add_messages, start_conversation
-from memories.vaults import app_access
-from memories.worker import due_jobs, work_lane
+from memories.vaults.access import Access, Permission
+from memories.vaults.owners import app_access
+from memories.writing.conversations import start_conversation
+from memories.writing.messages import MAX_BATCH, NewMessage, add_messages
+from memoryhub.tasks import handle_job
 
 APP = "benchmark"
 _WEAK_ANSWERS = ("cut", "empty", "unreadable", "invented", "wrong_language", "timeout")
@@ -37,7 +39,7 @@ def work(access: Access, *kinds: str, may_fail: bool = False) -> bool:
     """Runs the vault's jobs of these kinds, or of all, as a worker would. Returns whether all succeeded."""
     jobs.flush(access.vault)
     while job := due_jobs().filter(vault=access.vault, kind__in=kinds or Job.Kind.values).first():
-        work_lane(job.vault_id, job.kind)
+        run_next_job(job.vault_id, job.kind, handle_job)
     failed = Job.objects.filter(vault=access.vault).exclude(cause="").first()
     if failed and not (may_fail and failed.cause in _WEAK_ANSWERS):
         raise SystemExit(f"A job failed, so the figures would be wrong: {failed.kind}, {failed.cause}.")

@@ -15,11 +15,8 @@ from django.utils import timezone
 
 from benchmarks.harness import work
 from chat.replies import save_reply
-from memories import teams
-from memories.access import Access
 from memories.language.statements import USER
 from memories.language.text import fingerprint
-from memories.learning.entities import entity_id
 from memories.models import (
     Conflict,
     Conversation,
@@ -34,10 +31,14 @@ from memories.models import (
 from memories.providers.embedding import embed_query, embedder_name
 from memories.recall.context import build_context
 from memories.recall.drafts import draft_message, draft_record
-from memories.remembering import add_memory
-from memories.spaces import open_space
-from memories.transcript import NewMessage, add_messages, start_conversation
-from memories.vaults import owner_access
+from memories.vaults import teams
+from memories.vaults.access import Access
+from memories.vaults.owners import owner_access
+from memories.vaults.spaces import open_space
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from memories.writing.mentions import entity_id
+from memories.writing.messages import NewMessage, add_messages
 
 _SYLLABLES = ["ba", "ko", "mi", "ru", "ze", "vo", "ta", "ni", "gu", "fe", "shi", "dor", "wen", "pax"]
 _CHARACTERS = "青云星河松石竹溪岚峰晨雪枫海岳林"

@@ -20,14 +20,14 @@ from benchmarks.harness import new_access, print_table, work
 from benchmarks.timing import time_in_turn, timed
 from benchmarks.vector_cache import cached_vectors
 from benchmarks.web import serving
-from memories.access import Access
+from memories.jobs.worker import resend_due
 from memories.learning.audit import start_audit
 from memories.learning.nightly import schedule_nightly
 from memories.models import Job, Memory, Message, Passage
 from memories.providers.embedding import embed_query
 from memories.recall.search import search
-from memories.remembering import add_memory
-from memories.worker import resend_due
+from memories.vaults.access import Access
+from memories.writing.editing import add_memory
 
 CHATS, VAULTS, PASSAGES, QUERIES, CLIENTS = 200, 1_000, 1_000, 200, 8
 

@@ -7,9 +7,9 @@ from typing import Any
 from benchmarks.datasets import Turn
 from benchmarks.everyday_sets import read_months, says
 from benchmarks.harness import new_access, print_table, store_conversations, work
-from memories.access import Access
 from memories.learning.audit import start_audit
 from memories.recall.context import build_context
+from memories.vaults.access import Access
 
 
 def run(data: Path) -> None:

@@ -14,8 +14,8 @@ from benchmarks.harness import print_table
 from benchmarks.large_account import make_account
 from benchmarks.timing import time_in_turn
 from benchmarks.web import serving
-from memories.learning.entities import entity_id
-from memories.vaults import owner_access
+from memories.vaults.owners import owner_access
+from memories.writing.mentions import entity_id
 
 SMALL, LARGE = 1_000, 10_000
 ROUNDS = 31

@@ -17,9 +17,9 @@ from benchmarks.peers import open_peers
 from benchmarks.timing import time_in_turn, timed
 from benchmarks.vector_cache import cached_vectors
 from benchmarks.web import searching_over_http
-from memories.access import Access
 from memories.providers.embedding import embed_query, embed_texts
 from memories.recall.search import search
+from memories.vaults.access import Access
 
 SMALL, LARGE, OTHER_VAULTS, QUERIES = 1_000, 10_000, 300, 200
 Row = tuple[str, str, str, str, str]

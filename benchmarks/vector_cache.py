@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 
+from memories.providers.downloads import EMBEDDER
 from memories.providers.local_embedder import LocalEmbedder
-from memories.providers.models import EMBEDDER
 from memoryhub.runtime.home import cache
 
 

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 import httpx
 
 from benchmarks.harness import APP
-from memories.access import Access
+from memories.vaults.access import Access
 from memoryhub.runtime.lifetime import own_command
-from privacy.keys import create_key
+from privacy.api_keys import create_key
 
 
 @contextmanager

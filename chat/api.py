@@ -11,14 +11,14 @@ from pydantic import BaseModel, Field
 
 from chat import replies
 from chat.replies import Exchange
-from memories.access import find
-from memories.access_log import log_access
 from memories.api.calls import Call, json_response
-from memories.api.faults import describe_fault
+from memories.api.errors import describe_fault
 from memories.api.inputs import Content, Input, example
 from memories.api.routing import READ, WRITE, Routes
-from memories.api.shapes import HitOut, MessageOut, Output, show_hits
+from memories.api.schemas import HitOut, MessageOut, Output, show_hits
 from memories.errors import explain
+from memories.vaults.access import find
+from memories.vaults.access_log import log_access
 
 routes = Routes("Conversations")
 

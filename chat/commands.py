@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from django.utils.translation import gettext
 
-from memories.access import Access
 from memories.language.commands import Command
 from memories.language.terms import terms
-from memories.learning.neighbours import stored_vector
 from memories.models import Conversation, Memory
 from memories.providers.base import Quote
 from memories.providers.ready import ReadyReply, bullet_list, in_language_of
 from memories.recall.indexing import try_embedding
 from memories.recall.search import search
 from memories.redaction import mask
+from memories.vaults.access import Access
+from memories.writing.neighbours import stored_vector
 
 _MAX_OFFERED = 3
 # A runner-up this close to the best may be the one that was meant.

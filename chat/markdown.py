@@ -18,7 +18,7 @@ from markdown_it.rules_inline import StateInline, emphasis
 from markdown_it.token import Token
 
 from memories.language.text import is_chinese
-from memories.templatetags.ui import icon
+from memories.web.tags import icon
 
 _ALLOWED_LINK = re.compile("https?://|mailto:", re.IGNORECASE)
 _OUTSIDE = {"rel": "noopener noreferrer nofollow", "target": "_blank"}

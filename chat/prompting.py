@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from memories.access import Access
 from memories.errors import REFUSED, ProviderError, Refusal
-from memories.learning.refusals import Sent, set_aside_refused
 from memories.models import Conversation, JournalNote, Memory, Message
+from memories.models.conversations import MAX_CONTENT
 from memories.providers.base import Quote, Received, Reply
 from memories.providers.choice import provider_for
 from memories.recall.context import Context
 from memories.recall.prompt import Line
-from memories.recall.sections import Section
-from memories.tallies import tally_call
-from memories.transcript import MAX_CONTENT, NewMessage
+from memories.vaults.access import Access
+from memories.vaults.sections import Section
+from memories.vaults.usage import tally_call
+from memories.writing.messages import NewMessage
+from memories.writing.set_aside import Sent, set_aside_refused
 
 # Leaving one refused text out can make room for another.
 MAX_TRIES = 3

@@ -15,24 +15,25 @@ from django.utils.translation import gettext
 
 from chat import commands, prompting
 from memories import jobs
-from memories.access import Access, Permission, find
 from memories.errors import Clash, Fenced, NotFound, ProviderError
-from memories.fence import fenced, locked
 from memories.forgetting.erase import remove_messages
 from memories.language.commands import Command
 from memories.language.text import checked
-from memories.learning.obeying import remember
-from memories.learning.said import in_context, turns_around
+from memories.learning.commands import remember
 from memories.models import Conversation, Job, Memory, Message
+from memories.models.conversations import MAX_CONTENT
 from memories.providers.base import Prompt, Received, Reply
 from memories.providers.choice import provider_for
 from memories.providers.local.intents import read_intent
+from memories.providers.said import in_context, turns_around
 from memories.recall.context import Context, build_context
 from memories.recall.hits import Hit
 from memories.recall.prompt import Line
 from memories.recall.recalls import record_recalls
 from memories.redaction import mask_secrets
-from memories.transcript import MAX_CONTENT, NewMessage, add_messages
+from memories.vaults.access import Access, Permission, find
+from memories.vaults.locking import fenced, locked
+from memories.writing.messages import NewMessage, add_messages
 
 
 @dataclass

@@ -76,3 +76,10 @@ class ProviderError(Refusal):
     def __init__(self, cause: str) -> None:
         super().__init__(explain(cause))
         self.cause = cause
+
+
+class EmbedderError(Exception):
+    def __init__(self, message: str, *, refused: bool = False) -> None:
+        super().__init__(message)
+        # True when the server is up but objects to this input, so that other input may succeed.
+        self.refused = refused

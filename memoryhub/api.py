@@ -13,11 +13,11 @@ from ninja.errors import HttpError, ValidationError
 from chat import api as replies
 from memories.api import conflicts, conversations, entities, memories, recalls, search, spaces, vault
 from memories.api.calls import Call, Caller
-from memories.api.faults import describe_fault
+from memories.api.errors import describe_fault
 from memories.api.parsing import StrictParser
 from memories.errors import Refusal
 from privacy.api import end_users, erasures, files
-from privacy.doors import header_access, presented_key, refusal_headers
+from privacy.authentication import header_access, presented_key, refusal_headers
 
 View = Callable[..., HttpResponseBase]
 

@@ -33,7 +33,7 @@ class LazyMcp:
     async def _run(self) -> None:
         # A task of its own, because the SDK's task group must be left by the task that entered it.
         try:
-            self._mcp = await asyncio.to_thread(import_module, "memoryhub.mcp")
+            self._mcp = await asyncio.to_thread(import_module, "memoryhub.integrations.mcp")
             self._sessions = self._mcp.make_sessions()
             async with self._sessions.run():
                 self._ready.set()

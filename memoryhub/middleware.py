@@ -12,7 +12,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext
 
 from memories.errors import NotFound, Refusal
-from memories.views.common import is_htmx
+from memories.web.shortcuts import is_htmx
 from privacy.throttle import Throttled
 
 POLICY = (

@@ -127,11 +127,12 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {"ui": "memories.web.tags"},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
         },
     }
 ]
@@ -170,23 +171,6 @@ LOGGING = {
 }
 
 # Background work
-
-JOB_HANDLERS = {
-    "index": "memories.recall.indexing.index_messages",
-    "embed": "memories.recall.indexing.embed_passages",
-    "name": "memories.learning.entities.name_messages",
-    "learn": "memories.learning.learn.learn_conversation",
-    "relearn": "memories.learning.relearning.retry_set_aside",
-    "reconcile": "memories.learning.audit.reconcile_new",
-    "summarise": "memories.learning.summarise.summarise_conversation",
-    "journal": "memories.learning.journal.write_note",
-    "distil": "memories.learning.distil.distil_notes",
-    "audit": "memories.learning.audit.audit_vault",
-    "rescan": "memories.redaction.rescan.rescan_vault",
-    "import": "privacy.importing.run_import",
-    "expire": "privacy.retention.expire_records",
-    "purge": "privacy.wipe.purge_vault",
-}
 
 CELERY_BROKER_URL = home.redis_url()
 CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 1, "socket_timeout": 5, "max_retries": 0}

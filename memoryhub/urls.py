@@ -5,10 +5,10 @@ from memoryhub.health import healthz
 urlpatterns = [
     path("healthz", healthz),
     path("", include("memoryhub.api_urls")),
-    path("", include("memoryhub.door_urls")),
-    path("accounts/", include("privacy.accounts.urls")),
+    path("", include("memoryhub.integrations.urls")),
+    path("accounts/", include("memoryhub.accounts.urls")),
     path("privacy/", include("privacy.urls")),
     path("staff/", include("privacy.staff.urls")),
-    path("", include("memories.urls")),
+    path("", include("memories.views.urls")),
     path("", include("chat.urls")),
 ]

@@ -10,13 +10,13 @@ from django.utils import timezone
 
 from memories import jobs
 from memories.errors import Fenced
-from memories.fence import erasing, locked
 from memories.forgetting.erase import carry_out, delete_memories, remove_messages
 from memories.forgetting.expiry import withdraw_from_messages
 from memories.forgetting.plan import Plan, find_retellings
-from memories.learning.versions import bridge_versions
 from memories.models import Conversation, Item, Job, Memory, Message, Replay, Vault
-from memories.vaults import vault_access
+from memories.vaults.locking import erasing, locked
+from memories.vaults.owners import vault_access
+from memories.writing.versions import bridge_versions
 from privacy.models import Link, Throttle
 
 TEMPORARY_CHATS = timedelta(days=1)

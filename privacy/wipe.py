@@ -14,12 +14,13 @@ from django.db.models import Model
 from django.utils import timezone
 
 from memories import jobs
-from memories.access import Access, Permission
-from memories.access_log import log_access
-from memories.fence import erasing
 from memories.models import Job, Memory, Recall, Receipt, Replay, Vault
-from memories.teams import leave_all_teams
-from memories.vaults import VaultSettings, owner_access
+from memories.vaults.access import Access, Permission
+from memories.vaults.access_log import log_access
+from memories.vaults.locking import erasing
+from memories.vaults.owners import owner_access
+from memories.vaults.teams import leave_all_teams
+from memories.writing.vault_settings import VaultSettings
 from privacy.registry import ERASED, table_name
 
 BATCH = 5000

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from memories.providers.models import fetch_models
-from memories.vaults import owner_access
+from memories.providers.downloads import fetch_models
+from memories.vaults.owners import owner_access
 from memoryhub.runtime import home
 from memoryhub.runtime.services import running_services
 from tests.live import serving, working

@@ -10,10 +10,12 @@ from django.utils import timezone
 
 from chat.replies import ask, stream_reply
 from memories import jobs
+from memories.jobs.worker import due_jobs, run_next_job
 from memories.models import Job
 from memories.recall.context import build_context
-from memories.transcript import NewMessage, add_messages, start_conversation
-from memories.worker import due_jobs, work_lane
+from memories.writing.conversations import start_conversation
+from memories.writing.messages import NewMessage, add_messages
+from memoryhub.tasks import handle_job
 
 
 def work(*kinds):
@@ -22,7 +24,7 @@ def work(*kinds):
         job = due_jobs().filter(kind__in=kinds or Job.Kind.values).order_by("due_at").first()
         if job is None:
             return
-        work_lane(job.vault_id, job.kind)
+        run_next_job(job.vault_id, job.kind, handle_job)
     raise AssertionError("the jobs never ended")
 
 

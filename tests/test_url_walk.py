@@ -14,12 +14,12 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.urls import URLResolver, get_resolver
 
-from memories import teams
 from memories.models import Membership
 from memories.recall.graph import list_entities
-from memories.remembering import change_memory
-from memories.vaults import owner_access
-from privacy.keys import keys_of
+from memories.vaults import teams
+from memories.vaults.owners import owner_access
+from memories.writing.editing import change_memory
+from privacy.api_keys import keys_of
 from privacy.links import create_link
 from privacy.models import Link
 from privacy.registry import EXPORTED

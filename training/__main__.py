@@ -12,8 +12,8 @@ from safetensors.numpy import save_file
 from sentencepiece import SentencePieceProcessor
 from torch.nn import functional
 
+from memories.providers.downloads import EMBEDDER, fetch_model
 from memories.providers.local.weights import UPDATE
-from memories.providers.models import EMBEDDER, fetch_model
 from memoryhub.runtime import home
 from training.examples import Corpus, load_corpus, vary_messages, vary_pairs
 from training.network import Network, start_network, tagging_loss, verdict_logits

@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from memories.access import Access
 from memories.errors import explain
 from memories.models import Conflict, Job, Memory, Message, Source
+from memories.vaults.access import Access
 
 # These leave a second row with the same source, which would show one statement twice.
 _SAME_STATEMENT = (Memory.Reason.EDIT, Memory.Reason.MERGE)

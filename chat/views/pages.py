@@ -10,13 +10,14 @@ from django.views.decorators.http import require_POST, require_safe
 
 from chat.views.learned import load_learned
 from chat.views.thread import PAGE, Thread, load_thread
-from memories.access import Access, find
 from memories.errors import Invalid
 from memories.models import Conversation, Memory
 from memories.providers.choice import provider_for
-from memories.remembering import change_memory
-from memories.transcript import MAX_TITLE, rename_conversation
-from memories.views.common import go_to, owner_view, toast
+from memories.vaults.access import Access, find
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
+from memories.writing.conversations import MAX_TITLE, rename_conversation
+from memories.writing.editing import change_memory
 
 LIST_PAGE = 30
 

@@ -19,11 +19,12 @@ from django.views.decorators.http import require_POST
 from chat.markdown import render_markdown
 from chat.replies import Exchange, ask, ask_again, stream_reply
 from chat.views.pages import read_id
-from memories.access import Access, find
 from memories.errors import Refusal
 from memories.language.text import checked
-from memories.transcript import MAX_CONTENT, start_conversation
-from memories.views.common import owner_view
+from memories.models.conversations import MAX_CONTENT
+from memories.vaults.access import Access, find
+from memories.web.decorators import owner_view
+from memories.writing.conversations import start_conversation
 
 # Rendering takes time in proportion to the text, so a longer reply is rendered less often.
 _RENDER_PAUSE, _RENDER_PAUSE_A_CHARACTER = 0.1, 0.00005

@@ -10,11 +10,11 @@ from django.utils.translation import gettext
 
 from chat.markdown import render_markdown
 from chat.views.learned import Learned, load_learned
-from memories.access import Access
 from memories.errors import explain
 from memories.models import Conversation, Memory, Message, Recall
-from memories.recall.sections import Section
 from memories.redaction import CONTACT_TYPES, label, mask
+from memories.vaults.access import Access
+from memories.vaults.sections import Section
 
 PAGE = 40
 _OFFERS = ("forget", "share")

@@ -8,8 +8,8 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from pydantic import BaseModel
 
-from memories.access import Access
 from memories.models import App
+from memories.vaults.access import Access
 
 
 @dataclass

@@ -7,17 +7,17 @@ from uuid import UUID
 from ninja import Query
 from pydantic import AliasChoices, Field
 
-from memories import remembering
-from memories.access import Access, find
-from memories.access_log import log_access
 from memories.api.calls import Call
 from memories.api.inputs import Input, example
-from memories.api.paging import Page, Paging, each, page
+from memories.api.pagination import Page, Paging, each, page
 from memories.api.routing import READ, WRITE, Routes
-from memories.api.shapes import MemoryOut, Output, show_memories
+from memories.api.schemas import MemoryOut, Output, show_memories
 from memories.language.statements import MAX_TEXT
 from memories.learning import audit
 from memories.models import Audit, Conflict
+from memories.vaults.access import Access, find
+from memories.vaults.access_log import log_access
+from memories.writing import editing
 
 routes = Routes("Conflicts")
 
@@ -67,9 +67,7 @@ def list_conflicts(request: Call, query: Query[ConflictQuery]) -> Page[ConflictO
 def resolve_conflict(request: Call, id: UUID, body: Settling | None = None) -> ConflictOut:
     access, body = request.caller.access, body or Settling()
     conflict = find(access.conflicts(), id)
-    return _show(access, [remembering.resolve_conflict(access, conflict, body.resolution or "", body.text)])[
-        0
-    ]
+    return _show(access, [editing.resolve_conflict(access, conflict, body.resolution or "", body.text)])[0]
 
 
 @routes.route("POST /audits", WRITE, log=False)

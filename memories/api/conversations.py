@@ -5,22 +5,23 @@ from uuid import UUID
 from ninja import Query
 from pydantic import Field
 
-from memories import threads, transcript
-from memories.access import find
 from memories.api.calls import Call
 from memories.api.forgetting import Preview, forget, show_preview
 from memories.api.inputs import Content, Filled, Input, example
-from memories.api.paging import Page, Paging, each, page
+from memories.api.pagination import Page, Paging, each, page
 from memories.api.routing import READ, WRITE, Routes
-from memories.api.shapes import MASKED, MessageOut, Output, ReceiptOut, Role, masked_types
+from memories.api.schemas import MASKED, MessageOut, Output, ReceiptOut, Role, masked_types
 from memories.models import Conversation
-from memories.transcript import MAX_BATCH, MAX_TITLE
+from memories.vaults.access import find
+from memories.writing import conversations, messages
+from memories.writing.conversations import MAX_TITLE
+from memories.writing.messages import MAX_BATCH
 
 routes = Routes("Conversations")
 
 Thread = Annotated[
     str,
-    Field(min_length=1, max_length=threads.MAX_NAME, description="Your own name for one conversation."),
+    Field(min_length=1, max_length=conversations.MAX_NAME, description="Your own name for one conversation."),
     Filled,
 ]
 
@@ -89,15 +90,17 @@ def start_conversation(request: Call, body: NewConversation | None = None) -> Sa
     body, access = body or NewConversation(), request.caller.access
     details = {name: value for name, value in body.given().items() if name != "thread"}
     if body.thread:
-        return _saved(request, threads.open_named(access, body.thread, **details), body.title)
-    return _saved(request, transcript.start_conversation(access, **details), body.title)
+        return _saved(request, conversations.open_named(access, body.thread, **details), body.title)
+    return _saved(request, messages.start_conversation(access, **details), body.title)
 
 
 @routes.route("GET /conversations", READ)
 def list_conversations(request: Call, asked: Query[Listing]) -> Page[ConversationOut]:
     """Newest first."""
     access = request.caller.access
-    listed = threads.conversations_named(access, asked.thread) if asked.thread else access.conversations()
+    listed = (
+        conversations.conversations_named(access, asked.thread) if asked.thread else access.conversations()
+    )
     return page(listed, asked, each(ConversationOut))
 
 
@@ -109,7 +112,7 @@ def get_conversation(request: Call, id: UUID) -> ConversationOut:
 @routes.route("PATCH /conversations/{id}", WRITE)
 def rename_conversation(request: Call, id: UUID, body: Renaming) -> SavedConversation:
     access = request.caller.access
-    conversation = transcript.rename_conversation(access, find(access.conversations(), id), body.title)
+    conversation = messages.rename_conversation(access, find(access.conversations(), id), body.title)
     return _saved(request, conversation, body.title)
 
 
@@ -130,8 +133,8 @@ def preview_deleting_conversation(request: Call, id: UUID) -> Preview:
 def add_messages(request: Call, id: UUID, body: NewMessages) -> StoredMessages:
     """Stores all of them or none. They are indexed and learned from in the background: see `GET /status`."""
     access = request.caller.access
-    messages = [transcript.NewMessage(**message.given()) for message in body.messages]
-    stored = transcript.add_messages(access, find(access.conversations(), id), messages)
+    messages = [messages.NewMessage(**message.given()) for message in body.messages]
+    stored = messages.add_messages(access, find(access.conversations(), id), messages)
     return StoredMessages(items=each(MessageOut)(stored))
 
 

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from memories.api.calls import Call
 from memories.api.forgetting import Preview, forget, show_preview
-from memories.api.paging import Page, Paging, each, page, read_cursor, write_cursor
+from memories.api.pagination import Page, Paging, each, page, read_cursor, write_cursor
 from memories.api.routing import READ, WRITE, Routes
-from memories.api.shapes import MemoryOut, MessageOut, Output, ReceiptOut, show_memories
+from memories.api.schemas import MemoryOut, MessageOut, Output, ReceiptOut, show_memories
 from memories.recall import graph
 from memories.recall.graph import find_entity
 

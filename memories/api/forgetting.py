@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from memories.access import Access
-from memories.api.paging import MAX_LIMIT, each
-from memories.api.shapes import MemoryOut, MessageOut, Output, ReceiptOut, show_memories
+from memories.api.pagination import MAX_LIMIT, each
+from memories.api.schemas import MemoryOut, MessageOut, Output, ReceiptOut, show_memories
 from memories.forgetting import Target, erase, preview
 from memories.models import Memory
+from memories.vaults.access import Access
 
 
 class Preview(Output):

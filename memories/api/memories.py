@@ -7,14 +7,12 @@ from django.utils.translation import gettext
 from ninja import Query
 from pydantic import Field
 
-from memories import remembering
-from memories.access import Access, find
 from memories.api.calls import Call
 from memories.api.forgetting import Preview, forget, show_preview
 from memories.api.inputs import Filled, Input, Metadata, example
-from memories.api.paging import MAX_LIMIT, Page, Paging, page
+from memories.api.pagination import MAX_LIMIT, Page, Paging, page
 from memories.api.routing import READ, WRITE, Routes
-from memories.api.shapes import (
+from memories.api.schemas import (
     MASKED,
     Kind,
     MemoryOut,
@@ -27,10 +25,12 @@ from memories.api.shapes import (
 from memories.errors import NotFound
 from memories.language.statements import MAX_TEXT
 from memories.language.text import one_line
-from memories.learning.versions import current_version, with_earlier_versions
 from memories.models import Memory
 from memories.recall.profile import load_profile
 from memories.redaction import mask
+from memories.vaults.access import Access, find
+from memories.writing import editing
+from memories.writing.versions import current_version, with_earlier_versions
 
 routes = Routes("Memories")
 
@@ -39,7 +39,7 @@ Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT), Filled]
 
 class Details(Input):
     kind: Kind | None = None
-    key: str | None = Field(None, max_length=remembering.MAX_KEY, description="Has one active value.")
+    key: str | None = Field(None, max_length=editing.MAX_KEY, description="Has one active value.")
     scope: Scope | None = None
     team_id: UUID | None = Field(None, description="For the scope `team`. See `GET /teams`.")
     pinned: bool | None = None
@@ -91,7 +91,7 @@ class SavedMemory(MemoryOut):
 def add_memory(request: Call, body: NewMemory) -> SavedMemory:
     """Searchable on return. A repeat returns the memory that was there already."""
     access = request.caller.access
-    return _saved(access, remembering.add_memory(access, body.text, **body.given("text")), body)
+    return _saved(access, editing.add_memory(access, body.text, **body.given("text")), body)
 
 
 @routes.route("GET /memories", READ)
@@ -135,7 +135,7 @@ def change_memory(request: Call, id: UUID, body: MemoryChange | None = None) -> 
     details: dict[str, Any] = body.given("text")
     if "key" in details:
         details["key"] = body.key or ""
-    memory = remembering.change_memory(access, find(access.memories(), id), body.text, **details)
+    memory = editing.change_memory(access, find(access.memories(), id), body.text, **details)
     return _saved(access, memory, body)
 
 
@@ -167,7 +167,7 @@ def restore_memory(request: Call, id: UUID, body: Restoring | None = None) -> Me
     """Undoes a supersession or an edit: `id` is the superseded version."""
     access, keep_both = request.caller.access, bool(body and body.keep_both)
     return show_memory(
-        access, remembering.restore_memory(access, find(access.memories(), id), keep_both=keep_both)
+        access, editing.restore_memory(access, find(access.memories(), id), keep_both=keep_both)
     )
 
 

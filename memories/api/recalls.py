@@ -7,12 +7,12 @@ from django.db.models import Q, QuerySet
 from ninja import Query
 from pydantic import Field
 
-from memories.access import Access, find
 from memories.api.calls import Call
-from memories.api.paging import Page, Paging, each, page
+from memories.api.pagination import Page, Paging, each, page
 from memories.api.routing import READ, Routes
-from memories.api.shapes import Output
+from memories.api.schemas import Output
 from memories.models import Recall
+from memories.vaults.access import Access, find
 
 routes = Routes("Recall")
 

@@ -10,11 +10,11 @@ from ninja.constants import NOT_SET
 from ninja.security.base import AuthBase
 from pydantic import BaseModel
 
-from memories.access import Permission, require_permission
-from memories.access_log import log_access
 from memories.api.calls import Call, json_response
+from memories.api.idempotency import run_once
 from memories.api.openapi import describe_route
-from memories.api.replays import run_once
+from memories.vaults.access import Permission, require_permission
+from memories.vaults.access_log import log_access
 
 View = TypeVar("View", bound=Callable[..., BaseModel | HttpResponseBase])
 

@@ -6,20 +6,20 @@ from uuid import UUID
 from django.utils.translation import gettext
 from pydantic import ConfigDict, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
-from memories.access import Access, find
 from memories.api.calls import Call
 from memories.api.inputs import MAX_FIELDS, Content, Input, Metadata, example
-from memories.api.paging import MAX_LIMIT
+from memories.api.pagination import MAX_LIMIT
 from memories.api.routing import READ, Routes
-from memories.api.shapes import HitOut, Kind, Output, Scope, show_hits
+from memories.api.schemas import HitOut, Kind, Output, Scope, show_hits
 from memories.errors import Invalid
 from memories.recall import search as searching
 from memories.recall.context import MAX_TOKENS, build_context
 from memories.recall.recalls import record_recalls
-from memories.recall.sections import Section
-from memories.remembering import MAX_KEY
-from memories.spaces import MAX_NAME
-from memories.transcript import checked_time
+from memories.vaults.access import Access, find
+from memories.vaults.sections import Section
+from memories.vaults.spaces import MAX_NAME
+from memories.vaults.times import checked_time
+from memories.writing.editing import MAX_KEY
 
 routes = Routes("Recall")
 

@@ -5,17 +5,17 @@ from uuid import UUID
 from ninja import Query
 from pydantic import Field
 
-from memories import spaces
-from memories.access import Access, find
 from memories.api.calls import Call
 from memories.api.forgetting import Preview, forget, show_preview
 from memories.api.inputs import MAX_FIELDS, Filled, Input, example
-from memories.api.paging import Page, Paging, each, page
+from memories.api.pagination import Page, Paging, each, page
 from memories.api.routing import ERASE, READ, WRITE, Routes
-from memories.api.shapes import Output, ReceiptOut
+from memories.api.schemas import Output, ReceiptOut
 from memories.models import Space, Team
-from memories.recall.sections import Section
-from memories.spaces import MAX_INSTRUCTIONS, MAX_NAME, MAX_RECALL, MAX_WINDOW
+from memories.vaults import spaces
+from memories.vaults.access import Access, find
+from memories.vaults.sections import Section
+from memories.vaults.spaces import MAX_INSTRUCTIONS, MAX_NAME, MAX_RECALL, MAX_WINDOW
 
 routes = Routes("Spaces")
 

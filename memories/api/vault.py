@@ -7,18 +7,19 @@ from uuid import UUID
 from ninja import Query
 from pydantic import Field, computed_field
 
-from memories import jobs, vaults
+from memories import jobs
 from memories.api.calls import Call
 from memories.api.inputs import MAX_FIELDS, Input, example
-from memories.api.paging import Page, Paging, each, page
+from memories.api.pagination import Page, Paging, each, page
 from memories.api.routing import READ, WRITE, Routes
-from memories.api.shapes import Output
+from memories.api.schemas import Output
 from memories.errors import explain
 from memories.learning.relearning import start_relearning
 from memories.models import AccessEntry, Job
 from memories.providers.embedding import embedder_name
 from memories.recall.indexing import embedding_progress
-from memories.vaults import MAX_DAYS
+from memories.vaults import owners
+from memories.writing.vault_settings import MAX_DAYS
 
 routes = Routes("Vault")
 
@@ -134,7 +135,7 @@ def get_settings(request: Call) -> SettingsOut:
 def change_settings(request: Call, body: SettingsChange | None = None) -> SettingsOut:
     """For service keys. Setting a retention period needs `erase` too."""
     changes = body.given() if body else {}
-    return SettingsOut.model_validate(vaults.change_settings(request.caller.access, **changes))
+    return SettingsOut.model_validate(owners.change_settings(request.caller.access, **changes))
 
 
 @routes.route("GET /access-log", READ, log=False)

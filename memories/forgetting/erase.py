@@ -6,13 +6,9 @@ from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission, find
-from memories.access_log import log_access
 from memories.errors import Forbidden, Invalid
-from memories.fence import erasing
 from memories.forgetting.plan import Plan, Target, make_plan
 from memories.forgetting.traces import found_terms
-from memories.learning.rewriting import rewrite
 from memories.models import (
     Conversation,
     Job,
@@ -28,7 +24,11 @@ from memories.models import (
     Vault,
 )
 from memories.recall.graph import Entity, entity_memories
-from memories.transcript import title_from
+from memories.vaults.access import Access, Permission, find
+from memories.vaults.access_log import log_access
+from memories.vaults.locking import erasing
+from memories.writing.invalidation import rewrite
+from memories.writing.messages import title_from
 
 
 def preview(access: Access, target: Target) -> Plan:

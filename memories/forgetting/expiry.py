@@ -10,9 +10,9 @@ from django.db.models import Q, QuerySet
 
 from memories import jobs
 from memories.language.text import clauses, find_quote
-from memories.learning.rewriting import rewrite_retellings
 from memories.models import Job, Memory, Mention, Message, Passage, Vault
 from memories.recall.outdated import Outdated, as_outdated, strike
+from memories.writing.invalidation import rewrite_retellings
 
 
 def withdraw_from_messages(vault: Vault, memories: QuerySet[Memory]) -> None:

@@ -8,12 +8,12 @@ from uuid import UUID
 
 from django.db.models import Count, Max, Min, Q, QuerySet
 
-from memories.access import Access
 from memories.forgetting.sealing import find_telltales
 from memories.forgetting.traces import Trace, found_terms, sieve, trace_of, without_traces
-from memories.learning.versions import with_earlier_versions
 from memories.models import Conversation, JournalNote, Memory, Message, Source, Space
 from memories.recall.graph import Entity, entity_memories, entity_messages
+from memories.vaults.access import Access
+from memories.writing.versions import with_earlier_versions
 
 Target = Memory | Sequence[Memory] | Message | Conversation | Entity | Space
 

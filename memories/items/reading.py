@@ -5,16 +5,16 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission
 from memories.errors import Invalid
-from memories.fence import locked
 from memories.items.addresses import stored_key, stored_namespace
 from memories.items.filters import matching
 from memories.language.text import checked
 from memories.models import Item
+from memories.models.conversations import MAX_CONTENT
 from memories.recall.search import Filters, search
 from memories.redaction import JSON
-from memories.transcript import MAX_CONTENT
+from memories.vaults.access import Access, Permission
+from memories.vaults.locking import locked
 
 MAX_LIMIT = 1000
 MAX_OFFSET = 1_000_000

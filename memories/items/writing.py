@@ -7,17 +7,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission, find
-from memories.access_log import log_access
 from memories.errors import Clash, Invalid
-from memories.fence import erasing, locked
 from memories.items.addresses import stored_key, stored_namespace
 from memories.items.paths import searchable_texts
 from memories.language.text import checked, clean_json
 from memories.models import Item
 from memories.recall.indexing import Vector, store_passages, try_embedding
 from memories.redaction import JSON, mask_json
-from memories.tallies import tally_masked
+from memories.vaults.access import Access, Permission, find
+from memories.vaults.access_log import log_access
+from memories.vaults.locking import erasing, locked
+from memories.vaults.usage import tally_masked
 
 MAX_VALUE = 100_000
 MAX_WRITE = 1_000_000

@@ -2,7 +2,7 @@
 
 import re
 
-from memories.language.keys import KEYS
+from memories.language.memory_keys import KEYS
 from memories.language.patterns import languages, mentions, straighten
 from memories.language.text import clauses, trim_clause
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+LOW_CONFIDENCE = 0.6
+
 MAX_TEXT = 300
 # The subject of what people say about themselves, whatever their language.
 USER = "user"

@@ -1,0 +1,1 @@
+"""Learns from stored messages in the background: extracts, audits, summarises and distils."""

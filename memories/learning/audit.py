@@ -4,11 +4,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from memories import jobs
-from memories.access import Access, Permission
-from memories.fence import locked
-from memories.learning.compare import compare_next
 from memories.models import Audit, Job
-from memories.vaults import vault_access
+from memories.vaults.access import Access, Permission
+from memories.vaults.locking import locked
+from memories.vaults.owners import vault_access
+from memories.writing.compare import compare_next
 
 
 def start_audit(access: Access) -> Audit:

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from memories.access import Access
 from memories.errors import REFUSED, ProviderError
 from memories.language.cues import is_small_talk
 from memories.language.retelling import pick_sentences, told_sentences
 from memories.language.tokens import clip, count_tokens
-from memories.learning.refusals import set_aside_refused
-from memories.learning.said import as_said
 from memories.models import Conversation, Message
 from memories.models.conversations import MessageQuerySet
 from memories.providers.base import Provider, Retelling, Said
 from memories.providers.local.tagging import holds_fact
+from memories.providers.said import as_said
 from memories.redaction import mask
+from memories.vaults.access import Access
+from memories.writing.set_aside import set_aside_refused
 
 _BATCH_MESSAGES = 200
 _BATCH_TOKENS = 2500

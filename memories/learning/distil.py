@@ -5,19 +5,19 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from memories.access import Access
 from memories.errors import REFUSED, ProviderError
-from memories.fence import fenced
 from memories.language.terms import terms
 from memories.learning.extract import Statements, extract, known_memories
 from memories.learning.forgotten import without_forgotten
-from memories.learning.proposals import proposals_from
-from memories.learning.reconcile import store
-from memories.learning.refusals import set_aside_refused
-from memories.learning.said import in_context, turns_around
 from memories.models import Job, JournalNote, Message
 from memories.providers.choice import provider_for
-from memories.vaults import vault_access
+from memories.providers.said import in_context, turns_around
+from memories.vaults.access import Access
+from memories.vaults.locking import fenced
+from memories.vaults.owners import vault_access
+from memories.writing.proposals import proposals_from
+from memories.writing.reconcile import store
+from memories.writing.set_aside import set_aside_refused
 
 _MESSAGES = 10
 

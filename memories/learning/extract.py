@@ -7,7 +7,6 @@ message's own text, not the provider's copy of it.
 from collections.abc import Mapping
 from dataclasses import replace
 
-from memories.access import Access
 from memories.errors import ProviderError
 from memories.language.anchoring import DAY, anchor, midnight
 from memories.language.cues import is_small_talk
@@ -15,11 +14,12 @@ from memories.language.dates import find_period
 from memories.language.statements import MAX_TEXT, Statement
 from memories.language.terms import terms
 from memories.language.text import clauses, find_quote, fingerprint, is_translated, shorten
-from memories.learning.neighbours import nearest_memories
-from memories.learning.proposals import as_dated
 from memories.models import Memory, Message
 from memories.providers.base import Candidate, Dated, Provider, Said
-from memories.tallies import tally
+from memories.vaults.access import Access
+from memories.vaults.usage import tally
+from memories.writing.neighbours import nearest_memories
+from memories.writing.proposals import as_dated
 
 MAX_PER_MESSAGE = 20
 

@@ -7,13 +7,13 @@ them; nothing of them is stored or sent anywhere.
 from collections.abc import Sequence
 from itertools import product
 
-from memories.access import Access
 from memories.language.statements import Statement
 from memories.language.text import holds
 from memories.models import Message, Receipt
 from memories.providers.local.model import local_model
 from memories.providers.local.tagging import tag
 from memories.providers.local_embedder import local_embedder
+from memories.vaults.access import Access
 
 # Erring towards withholding: a fact that is not relearned can be told again.
 _ALIKE = 0.62

@@ -1,12 +1,12 @@
 """The dated note that is appended when a conversation goes quiet."""
 
-from memories.fence import fenced
 from memories.learning.digest import Turns, is_chatter, read_turns, retell
 from memories.learning.learn import job_conversation
 from memories.models import Conversation, Job, JournalNote, Message
 from memories.providers.choice import provider_for
 from memories.recall.indexing import store_passages, try_embedding
-from memories.vaults import vault_access
+from memories.vaults.locking import fenced
+from memories.vaults.owners import vault_access
 
 NOTE_TOKENS = 120
 

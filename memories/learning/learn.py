@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from memories.access import Access
 from memories.errors import PASSING, REFUSED, ProviderError
-from memories.fence import fenced
+from memories.jobs.worker import is_last_try
+from memories.learning.commands import obey
 from memories.learning.extract import extract, known_memories
 from memories.learning.forgotten import without_forgotten
-from memories.learning.obeying import obey
-from memories.learning.proposals import proposals_from
-from memories.learning.reconcile import store
-from memories.learning.refusals import postpone_learning, set_aside_refused
-from memories.learning.said import in_context, turns_around
 from memories.models import Conversation, Job, Message
 from memories.providers.base import Provider
 from memories.providers.choice import provider_for
-from memories.vaults import vault_access
-from memories.worker import is_last_try
+from memories.providers.said import in_context, turns_around
+from memories.vaults.access import Access
+from memories.vaults.locking import fenced
+from memories.vaults.owners import vault_access
+from memories.writing.proposals import proposals_from
+from memories.writing.reconcile import store
+from memories.writing.set_aside import postpone_learning, set_aside_refused
 
 _BATCH_MESSAGES = 20
 # In the job's cursor, once the provider has refused a batch in which no one text is to blame.

@@ -6,11 +6,11 @@ from django.db.models import Q
 
 from memories import jobs
 from memories.errors import Fenced
-from memories.fence import locked
 from memories.learning.audit import start_audit
 from memories.learning.distil import note_horizon
 from memories.models import Job, JournalNote, Memory, Vault
-from memories.vaults import vault_access
+from memories.vaults.locking import locked
+from memories.vaults.owners import vault_access
 
 
 def schedule_nightly() -> None:

@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from memories import jobs
-from memories.access import Access, Permission
 from memories.errors import Clash
-from memories.fence import locked
 from memories.models import Job, Memory, Message
+from memories.vaults.access import Access, Permission
+from memories.vaults.locking import locked
 
 
 def start_relearning(access: Access) -> int:

@@ -1,12 +1,12 @@
 """The rolling summary of what has left a conversation's window. A failure leaves the old one in place."""
 
-from memories.fence import fenced
 from memories.learning.digest import append_sentences, is_chatter, read_turns, retell
 from memories.learning.learn import job_conversation
-from memories.learning.timing import window_start
 from memories.models import Conversation, Job
 from memories.providers.choice import provider_for
-from memories.vaults import vault_access
+from memories.vaults.locking import fenced
+from memories.vaults.owners import vault_access
+from memories.writing.follow_up import window_start
 
 SUMMARY_TOKENS = 300
 

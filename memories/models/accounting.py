@@ -70,7 +70,7 @@ class AccessEntry(Record):
     actor = models.CharField(max_length=10, choices=Actor)
     app_id = models.UUIDField(null=True)
     staff_name = models.CharField(max_length=150, blank=True)
-    # A key of `memories.access_log.ACTIONS`.
+    # A key of `memories.vaults.access_log.ACTIONS`.
     action = models.CharField(max_length=30)
     # The grant, receipt or other record that it concerns.
     subject = models.UUIDField(null=True)

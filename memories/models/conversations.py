@@ -5,6 +5,8 @@ from django.utils import timezone
 
 from memories.models.vaults import Space, VaultRecord
 
+MAX_CONTENT = 100_000
+
 # An app's system prompts and tool results are kept for it, and go no further.
 _SPOKEN = ("user", "assistant")
 _DELIVERED = ("complete", "stopped")

@@ -1,0 +1,1 @@
+"""Talks to models: the connected or the local provider, and the embedders."""

@@ -7,11 +7,11 @@ from enum import StrEnum
 from typing import Any, Literal, Protocol, TypedDict
 from uuid import UUID
 
-from memories.access import Access
 from memories.language.reasoning import without_reasoning
 from memories.language.statements import Statement
 from memories.language.text import clean
 from memories.models import Vault
+from memories.vaults.access import Access
 
 # One chunk or completion in OpenAI's protocol.
 Event = dict[str, Any]

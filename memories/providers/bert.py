@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ctranslate2.specs import common_spec, transformer_spec
 from safetensors.numpy import load_file
 
 Weights = Mapping[str, np.ndarray]
@@ -14,9 +13,19 @@ Weights = Mapping[str, np.ndarray]
 
 def convert_encoder(source: Path, target: Path) -> None:
     """Write the encoder in `source` to `target` as int8. It takes token ids and gives hidden states."""
+    from ctranslate2.specs import common_spec, transformer_spec
+
     config = json.loads((source / "config.json").read_text())
     weights = load_file(source / "model.safetensors")
-    spec = transformer_spec.TransformerEncoderModelSpec(_map_encoder(config, weights))
+    encoder = transformer_spec.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=common_spec.Activation.GELU,
+        layernorm_embedding=True,
+    )
+    _map_encoder(encoder, weights)
+    spec = transformer_spec.TransformerEncoderModelSpec(encoder)
     # Callers pass ids, so the vocabulary only has to have the right size.
     spec.register_vocabulary([str(number) for number in range(spec.get_vocabulary_size())])
     spec.config.unk_token = spec.config.bos_token = spec.config.eos_token = "0"
@@ -26,14 +35,7 @@ def convert_encoder(source: Path, target: Path) -> None:
     spec.save(str(target))
 
 
-def _map_encoder(config: dict[str, Any], weights: Weights) -> Any:
-    encoder = transformer_spec.TransformerEncoderSpec(
-        config["num_hidden_layers"],
-        config["num_attention_heads"],
-        pre_norm=False,
-        activation=common_spec.Activation.GELU,
-        layernorm_embedding=True,
-    )
+def _map_encoder(encoder: Any, weights: Weights) -> None:
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = weights["embeddings.word_embeddings.weight"]
     # Every token is of type 0, so that row can be added to the positions once and for all.
@@ -44,7 +46,6 @@ def _map_encoder(config: dict[str, Any], weights: Weights) -> Any:
     _map_norm(encoder.layernorm_embedding, weights, "embeddings.LayerNorm")
     for number, layer in enumerate(encoder.layer):
         _map_layer(layer, weights, f"encoder.layer.{number}")
-    return encoder
 
 
 def _map_layer(layer: Any, weights: Weights, name: str) -> None:

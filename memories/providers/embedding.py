@@ -8,18 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from django.conf import settings
 
+from memories.errors import EmbedderError
 from memories.providers import local_embedder, remote_embedder
-from memories.providers.models import ModelUnavailable
+from memories.providers.downloads import ModelUnavailable
 
 MAX_DIMENSIONS = 16_000  # What pgvector can store.
 QUERY_TIMEOUT = 5.0  # Someone is waiting, and keywords can serve without the vector.
-
-
-class EmbedderError(Exception):
-    def __init__(self, message: str, *, refused: bool = False) -> None:
-        super().__init__(message)
-        # True when the server is up but objects to this input, so that other input may succeed.
-        self.refused = refused
 
 
 def embedder_name() -> str:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from memories.providers.downloads import EMBEDDER, fetch_model
 from memories.providers.local.inputs import END, START, model_ids
-from memories.providers.models import EMBEDDER, fetch_model
 
 NAME = EMBEDDER.repository
 DIMENSIONS = 384

@@ -1,0 +1,1 @@
+"""Indexes records, searches them, and builds the context for a prompt."""

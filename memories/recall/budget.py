@@ -17,7 +17,7 @@ from memories.language.text import (
 from memories.language.tokens import clip
 from memories.recall.candidates import RELATED_TURNS
 from memories.recall.prompt import Line, heading_tokens
-from memories.recall.sections import Section
+from memories.vaults.sections import Section
 
 # Each section first gets up to its share of the room. Then, in the same order, they take what is left.
 SHARES = {

@@ -8,16 +8,16 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import Q
 
-from memories.access import Access
+from memories.language.statements import LOW_CONFIDENCE
 from memories.language.tokens import clip
-from memories.learning.reconcile import LOW_CONFIDENCE
 from memories.models import Conflict, Memory, Message
 from memories.recall.graph import memories_around
 from memories.recall.hits import Hit
 from memories.recall.profile import load_profile
 from memories.recall.prompt import Line, quoted
 from memories.recall.search import search_each
-from memories.recall.sections import Section
+from memories.vaults.access import Access
+from memories.vaults.sections import Section
 
 RELATED_TURNS = 8
 JOURNAL_NOTES = 3

@@ -10,11 +10,11 @@ from uuid import UUID
 from django.conf import settings
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission
 from memories.errors import Invalid
 from memories.language.text import checked
 from memories.language.tokens import MESSAGE_OVERHEAD, clip, count_tokens
 from memories.models import Conversation, Message, Source
+from memories.models.conversations import MAX_CONTENT
 from memories.providers.base import Turn
 from memories.recall import window
 from memories.recall.budget import select
@@ -22,9 +22,9 @@ from memories.recall.candidates import Candidates, gather, turn_line
 from memories.recall.hits import Hit
 from memories.recall.outdated import Outdated, load_outdated, strike
 from memories.recall.prompt import Line, frame_tokens, system_message
-from memories.recall.sections import Section, check_sections
 from memories.redaction import mask_secrets
-from memories.transcript import MAX_CONTENT
+from memories.vaults.access import Access, Permission
+from memories.vaults.sections import Section, check_sections
 
 MAX_TOKENS = 200_000
 # However much else there is to show, the conversation itself gets this much of the budget if it needs it.

@@ -8,8 +8,8 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memories.access import Access
 from memories.models import Item, Memory
+from memories.vaults.access import Access
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ from uuid import UUID
 from django.db.models import Count, F, QuerySet, Value
 from django.utils.translation import gettext
 
-from memories.access import Access
 from memories.errors import NotFound
 from memories.language.statements import ALIAS
 from memories.language.text import holds
 from memories.models import Memory, Mention
 from memories.models.conversations import MessageQuerySet
 from memories.models.memories import MemoryQuerySet
+from memories.vaults.access import Access
 
 _PER_HOP = 12
 

@@ -10,10 +10,11 @@ import numpy as np
 from django.db.models import Count, Q, QuerySet
 
 from memories import jobs
-from memories.fence import fenced
+from memories.errors import EmbedderError
 from memories.models import Item, Job, JournalNote, Memory, Message, Passage, Vault
-from memories.providers.embedding import EmbedderError, embed_texts, embedder_name
+from memories.providers.embedding import embed_texts, embedder_name
 from memories.recall.drafts import draft_message, draft_record, text_to_embed
+from memories.vaults.locking import fenced
 
 Vector = np.ndarray | None
 

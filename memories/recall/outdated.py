@@ -11,10 +11,10 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from memories.access import Access
 from memories.language.terms import terms
 from memories.language.text import clauses, trim_clause, without_clauses, words
 from memories.models import Memory, Source
+from memories.vaults.access import Access
 
 MARK = " [no longer true]"
 _RECENT = 100

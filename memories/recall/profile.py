@@ -2,11 +2,11 @@
 
 from django.db.models import Q
 
-from memories.access import Access
-from memories.language.keys import KEYS, PROFILE_KEYS
+from memories.language.memory_keys import KEYS, PROFILE_KEYS
 from memories.language.statements import USER
 from memories.models import Memory
 from memories.models.memories import MemoryQuerySet
+from memories.vaults.access import Access
 
 SHARED_CHARACTERS = 4000
 SPACE_CHARACTERS = 3000

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from memories.recall.adjacent_turns import borrow_match, borrow_words, find_bonds
 from memories.recall.corpus import Corpus
 from memories.recall.keywords import Matches
-from memories.recall.neighbours import borrow_match, borrow_words, find_bonds
 from memories.recall.packing import Type
 from memories.recall.query import Query
 from memories.recall.timeliness import closeness, freshness

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from django.db import connection
 
-from memories.access import Access
 from memories.models import JournalNote, Message, Recall
+from memories.vaults.access import Access
 
 
 class Shown(Protocol):

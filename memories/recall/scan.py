@@ -13,12 +13,12 @@ import numpy as np
 from django.core.exceptions import EmptyResultSet
 from django.db.models import QuerySet
 
-from memories.access import Access
 from memories.providers.embedding import embedder_name
 from memories.recall.binary import fetch_packed
 from memories.recall.corpus import Rows
 from memories.recall.filters import Filters, allowed_items, allowed_memories
 from memories.recall.packing import TERM, TRAITS, Type
+from memories.vaults.access import Access
 
 Sql = tuple[str, list[Any]]
 

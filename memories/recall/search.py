@@ -9,10 +9,9 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission
-from memories.errors import Invalid
+from memories.errors import EmbedderError, Invalid
 from memories.language.text import clean
-from memories.providers.embedding import EmbedderError, embed_query
+from memories.providers.embedding import embed_query
 from memories.recall.corpus import Corpus
 from memories.recall.filters import Filters
 from memories.recall.hits import Hit, load_hits
@@ -22,6 +21,7 @@ from memories.recall.ranking import Ranking
 from memories.recall.relevance import judge_relevance
 from memories.recall.scan import read_cosines, read_rows
 from memories.redaction import mask
+from memories.vaults.access import Access, Permission
 
 __all__ = ["Filters", "Hit", "search", "search_each"]
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 from typing import Any, TypeAlias
 
+from memories.redaction.credentials import looks_like_key
 from memories.redaction.folding import PLACEHOLDER
-from memories.redaction.keys import looks_like_key
 from memories.redaction.masking import find_spans, mask, replace_spans
 from memories.redaction.passwords import is_stand_in
 from memories.redaction.types import Span

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from memories.redaction.addresses import find_addresses
 from memories.redaction.codes import find_emails, find_ibans, find_lettered_ids, find_plates
+from memories.redaction.credentials import find_keys
 from memories.redaction.folding import fold
-from memories.redaction.keys import find_keys
 from memories.redaction.numbers import find_numbers
 from memories.redaction.operator_patterns import find_operator_spans
 from memories.redaction.passwords import find_passwords

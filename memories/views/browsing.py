@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from memories.views.common import is_htmx
+from memories.web.shortcuts import is_htmx
 
 T = TypeVar("T")
 PAGE_SIZE = 25

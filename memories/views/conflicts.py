@@ -7,11 +7,12 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memories.access import Access, find
 from memories.models import Conflict, Source
-from memories.remembering import resolve_conflict
+from memories.vaults.access import Access, find
 from memories.views.browsing import turn_to_page
-from memories.views.common import go_to, owner_view, toast
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
+from memories.writing.editing import resolve_conflict
 
 _A_PAGE = 10
 _QUOTES = 2

@@ -7,8 +7,6 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memories.access import Access
-from memories.aliases import MAX_ALIAS, add_alias
 from memories.language.statements import USER
 from memories.language.text import checked
 from memories.models import Mention
@@ -20,10 +18,13 @@ from memories.recall.graph import (
     list_entities,
     relations,
 )
+from memories.vaults.access import Access
 from memories.views.browsing import turn_to_page
-from memories.views.common import go_to, owner_view, toast
 from memories.views.forms import MAX_QUERY, parse_id
 from memories.views.listing import page_of_memories
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
+from memories.writing.aliases import MAX_ALIAS, add_alias
 
 # More than this is a tangle. The rest is reached by exploring, or through the list.
 _NODES = 30

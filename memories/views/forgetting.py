@@ -9,14 +9,15 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
-from memories.access import Access, find
 from memories.forgetting import Plan, Target, erase, preview
 from memories.models import Conversation, Memory, Message, Receipt
 from memories.recall.graph import find_entity
+from memories.vaults.access import Access, find
 from memories.views.browsing import next_url
-from memories.views.common import go_to, owner_view, toast
 from memories.views.listing import MAX_CHOSEN, chosen_memories
 from memories.views.receipts import removed_counts
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
 
 _LISTED = 20
 two_steps = require_http_methods(["GET", "HEAD", "POST"])

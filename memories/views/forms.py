@@ -9,11 +9,11 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memories.access import Access, find
 from memories.errors import Invalid
 from memories.language.statements import MAX_TEXT
 from memories.models import Memory, Space, Team
-from memories.remembering import Details
+from memories.vaults.access import Access, find
+from memories.writing.editing import Details
 
 Choices = list[tuple[str, Any]]
 MAX_QUERY = 300

@@ -9,7 +9,7 @@ from itertools import accumulate
 from django.contrib.postgres.fields import ArrayField
 from django.db.models import Count, DateTimeField, Func, IntegerField, Value
 
-from memories.access import Access
+from memories.vaults.access import Access
 from memories.views.forms import end_of
 
 _BARS = 30

@@ -12,16 +12,16 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
-from memories.access import Access, find
 from memories.language.text import checked
 from memories.language.tokens import MESSAGE_OVERHEAD, count_tokens
 from memories.models import Message
 from memories.recall.context import Context, build_context
 from memories.recall.hits import Hit
-from memories.recall.sections import Section
 from memories.redaction import mask_secrets
-from memories.views.common import owner_view
+from memories.vaults.access import Access, find
+from memories.vaults.sections import Section
 from memories.views.forms import chosen_space, parse_id, space_choices
+from memories.web.decorators import owner_view
 
 MAX_QUESTION = 1000
 SIGNALS = {

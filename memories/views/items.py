@@ -6,11 +6,12 @@ from django.shortcuts import render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
-from memories.access import Access, find
 from memories.errors import NotFound
 from memories.items import delete_items
+from memories.vaults.access import Access, find
 from memories.views.browsing import turn_to_page
-from memories.views.common import go_to, owner_view, toast
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
 
 # A longer value starts folded.
 _SHORT_VALUE = 600

@@ -14,14 +14,12 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext, ngettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memories.access import Access
 from memories.errors import Invalid, NotFound
 from memories.models import Memory
 from memories.models.memories import MemoryQuerySet
 from memories.recall.search import Filters, search
-from memories.remembering import Details, change_memory
+from memories.vaults.access import Access
 from memories.views.browsing import Page, next_url, turn_to_page
-from memories.views.common import go_to, owner_view, toast
 from memories.views.forms import (
     FilterForm,
     NewMemoryForm,
@@ -31,6 +29,9 @@ from memories.views.forms import (
     parse_id,
     start_of,
 )
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
+from memories.writing.editing import Details, change_memory
 
 MAX_CHOSEN = 100
 _BY_MEANING = 25

@@ -12,15 +12,16 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from memories.access import Access, find
 from memories.language.text import one_line
-from memories.learning.versions import with_earlier_versions
 from memories.models import Conflict, Memory, Recall
-from memories.remembering import add_memory, change_memory, restore_memory
+from memories.vaults.access import Access, find
 from memories.views.browsing import next_url, open_url, turn_to_page
-from memories.views.common import go_to, is_htmx, owner_view, toast
 from memories.views.forms import MemoryForm, NewMemoryForm, chosen_space
 from memories.views.listing import describe_list
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, is_htmx, toast
+from memories.writing.editing import add_memory, change_memory, restore_memory
+from memories.writing.versions import with_earlier_versions
 
 _SHOWN = 50
 _USES_A_PAGE = 10

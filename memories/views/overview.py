@@ -9,17 +9,18 @@ from django.utils.translation import gettext, ngettext
 from django.views.decorators.http import require_POST, require_safe
 
 from memories import jobs
-from memories.access import Access
 from memories.errors import explain
 from memories.learning.audit import start_audit
 from memories.learning.relearning import start_relearning
 from memories.models import Audit, Conflict, Job, Membership, Memory
 from memories.recall.indexing import embedding_progress
 from memories.recall.profile import load_profile
-from memories.recall.sections import Section
-from memories.views.common import go_to, is_htmx, owner_view, toast
+from memories.vaults.access import Access
+from memories.vaults.sections import Section
 from memories.views.forms import chosen_space, space_choices
 from memories.views.growth import measure_growth
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, is_htmx, toast
 
 
 @require_safe

@@ -10,14 +10,15 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from memories import spaces
-from memories.access import Access, find
 from memories.errors import Clash, Invalid
 from memories.models import App, Space
-from memories.recall.sections import Section
+from memories.vaults import spaces
+from memories.vaults.access import Access, find
+from memories.vaults.sections import Section
 from memories.views.browsing import turn_to_page
-from memories.views.common import go_to, owner_view, toast
 from memories.views.forms import Form
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
 
 
 class SpaceForm(Form):

@@ -8,10 +8,11 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memories import teams
-from memories.access import Access, find
 from memories.models import Membership
-from memories.views.common import go_to, owner_view, toast
+from memories.vaults import teams
+from memories.vaults.access import Access, find
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, toast
 
 
 @require_safe

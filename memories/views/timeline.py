@@ -11,10 +11,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from memories.access import Access
 from memories.models import JournalNote, Memory
+from memories.vaults.access import Access
 from memories.views.browsing import turn_to_page
-from memories.views.common import owner_view
+from memories.web.decorators import owner_view
 
 
 @dataclass(frozen=True)

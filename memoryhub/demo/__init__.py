@@ -10,20 +10,23 @@ from django.db.models import QuerySet
 from pydantic import BaseModel
 
 from chat.replies import save_reply
-from memories import jobs, teams
-from memories.access import Access
-from memories.access_log import log_access
+from memories import jobs
 from memories.forgetting import erase
+from memories.jobs.worker import due_jobs, run_next_job
 from memories.learning.audit import start_audit
 from memories.models import Memory, Message, Space
 from memories.recall.context import build_context
 from memories.recall.recalls import record_recalls
-from memories.remembering import add_memory, change_memory
-from memories.spaces import create_space, open_space
-from memories.transcript import NewMessage, add_messages, start_conversation
-from memories.vaults import app_access, owner_access
-from memories.worker import due_jobs, work_lane
-from privacy.keys import create_key
+from memories.vaults import teams
+from memories.vaults.access import Access
+from memories.vaults.access_log import log_access
+from memories.vaults.owners import app_access, owner_access
+from memories.vaults.spaces import create_space, open_space
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory, change_memory
+from memories.writing.messages import NewMessage, add_messages
+from memoryhub.tasks import handle_job
+from privacy.api_keys import create_key
 
 _PAUSE = timedelta(minutes=1)
 
@@ -119,5 +122,5 @@ def _work(access: Access) -> None:
         if job == previous:
             # A running server's worker may hold the lane.
             time.sleep(0.02)
-        work_lane(job.vault_id, job.kind)
+        run_next_job(job.vault_id, job.kind, handle_job)
         previous = job

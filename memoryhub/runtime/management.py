@@ -44,11 +44,11 @@ def check_settings() -> None:
 
 
 def fetch_models() -> None:
-    from memories.providers import models
+    from memories.providers import downloads
 
     try:
-        models.fetch_models()
-    except models.ModelUnavailable as error:
+        downloads.fetch_models()
+    except downloads.ModelUnavailable as error:
         raise Problem(error) from error
 
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from django.conf import settings
 from pydantic import BaseModel
 
-from memories.errors import ProviderError
+from memories.errors import EmbedderError, ProviderError
 from memories.providers.base import Received
 from memories.providers.connected.client import ask_json, chat_model, stream_reply
 from memories.providers.connected.failures import as_provider_error
-from memories.providers.embedding import EmbedderError, embed_query, embedder_name
+from memories.providers.embedding import embed_query, embedder_name
 from memories.providers.local.tagging import tag
 from memoryhub.runtime.errors import Problem
 

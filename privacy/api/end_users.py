@@ -9,16 +9,16 @@ from django.urls.converters import StringConverter
 from django.utils.translation import gettext
 from ninja import Query
 
-from memories.access import Access, find
 from memories.api.calls import Call
-from memories.api.paging import Page, Paging, each, page
+from memories.api.pagination import Page, Paging, each, page
 from memories.api.routing import ERASE, READ, Routes
-from memories.api.shapes import Output, ReceiptOut
+from memories.api.schemas import Output, ReceiptOut
 from memories.errors import Forbidden, NotFound
 from memories.language.text import clean
 from memories.models import App, Receipt, Space, Vault
-from memories.spaces import open_space
-from memories.vaults import end_user_prefix
+from memories.vaults.access import Access, find
+from memories.vaults.owners import end_user_prefix
+from memories.vaults.spaces import open_space
 from privacy.wipe import wipe
 
 routes = Routes("End users", in_vault=False)

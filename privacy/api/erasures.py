@@ -5,16 +5,16 @@ from django.utils.translation import gettext
 from ninja import Query
 from pydantic import StrictBool
 
-from memories.access import find
 from memories.api.calls import Call
 from memories.api.inputs import Input, example
-from memories.api.paging import Page, Paging, each, page
+from memories.api.pagination import Page, Paging, each, page
 from memories.api.routing import ERASE, Routes
-from memories.api.shapes import ReceiptOut
+from memories.api.schemas import ReceiptOut
 from memories.errors import Invalid
 from memories.models import Receipt
-from memories.vaults import end_user_holder
-from privacy.keys import decoded_header
+from memories.vaults.access import find
+from memories.vaults.owners import end_user_holder
+from privacy.api_keys import decoded_header
 from privacy.wipe import wipe
 
 routes = Routes("Erasures")

@@ -6,11 +6,11 @@ from django.http import HttpResponseBase
 from ninja import File, Form, Query, UploadedFile
 from pydantic import Field
 
-from memories.access import find
 from memories.api.calls import Call
-from memories.api.paging import Page, Paging, page
+from memories.api.pagination import Page, Paging, page
 from memories.api.routing import EXPORT, WRITE, Routes
-from memories.api.shapes import Output, Progress
+from memories.api.schemas import Output, Progress
+from memories.vaults.access import find
 from privacy import importing
 from privacy.exporting import FORMATS, download
 from privacy.models import Import

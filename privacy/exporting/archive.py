@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import Field, Model, Q, QuerySet
 from django.utils import timezone
 
-from memories.access import Access
 from memories.models import Conflict, Conversation, Item, JournalNote, Memory, Message, Recall, Source, Space
+from memories.vaults.access import Access
 from privacy.exporting.paging import walk
 from privacy.registry import EXPORTED
 

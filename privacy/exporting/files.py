@@ -5,9 +5,9 @@ from typing import NamedTuple
 from django.utils import translation
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission
-from memories.access_log import log_access
 from memories.errors import Invalid
+from memories.vaults.access import Access, Permission
+from memories.vaults.access_log import log_access
 from privacy.exporting.archive import write_archive
 from privacy.exporting.finetune import write_finetune
 from privacy.exporting.markdown import write_markdown

@@ -4,9 +4,9 @@ import json
 from collections import deque
 from collections.abc import Iterator
 
-from memories.access import Access
 from memories.models import Conversation, Message
 from memories.redaction import mask
+from memories.vaults.access import Access
 from privacy.exporting.paging import walk
 
 _MAX_TURNS_BEFORE_A_REPLY = 100

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from django.utils.translation import gettext
 
-from memories.access import Access
 from memories.language.text import one_line
 from memories.models import Memory, Space
 from memories.recall.profile import load_profile
+from memories.vaults.access import Access
 from privacy.exporting.paging import walk
 
 # Invisible when rendered. They tell an import what a heading is, in whichever language it was written.

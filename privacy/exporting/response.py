@@ -6,7 +6,7 @@ from django.db import connection
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from memories.access import Access
+from memories.vaults.access import Access
 from privacy.exporting.files import ExportFile, export_vault
 
 

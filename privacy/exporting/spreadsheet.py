@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from memories.access import Access
 from memories.models import Memory
+from memories.vaults.access import Access
 from privacy.exporting.paging import walk
 
 COLUMNS = (

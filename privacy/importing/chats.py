@@ -1,8 +1,10 @@
 """Storing another product's conversations, through the same write path as a live chat."""
 
-from memories.access import Access
 from memories.models import Conversation
-from memories.transcript import NewMessage, add_messages, checked_time, start_conversation
+from memories.vaults.access import Access
+from memories.vaults.times import checked_time
+from memories.writing.conversations import start_conversation
+from memories.writing.messages import NewMessage, add_messages
 from privacy.importing.counting import count_masked, count_skipped
 from privacy.importing.records import Chat, Turn
 from privacy.models import Import

@@ -8,14 +8,14 @@ from django.db.models import F, Model, QuerySet
 from django.db.models.functions import Greatest
 
 from memories import jobs
-from memories.access import Access
 from memories.items import index_item
 from memories.language.text import fingerprint
 from memories.language.tokens import MESSAGE_OVERHEAD, count_tokens
-from memories.learning.proposals import index_memory
 from memories.models import Conversation, Item, Job, JournalNote, Memory, Message, Space
 from memories.recall.indexing import Vector, store_passages
-from memories.spaces import change_space, open_space
+from memories.vaults.access import Access
+from memories.vaults.spaces import change_space, open_space
+from memories.writing.proposals import index_memory
 
 _SPACE_SETTINGS = ("instructions", "sections_off", "window_turns", "recall_limit")
 _MAX_VERSIONS = 1000

@@ -1,11 +1,11 @@
 from django.utils import timezone
 
 from memories import jobs
-from memories.access import Access
 from memories.errors import Fenced
-from memories.fence import fenced
+from memories.jobs.worker import QUICK_RETRIES, SLOW_RETRIES, is_last_try
 from memories.models import Job, Memory
-from memories.worker import QUICK_RETRIES, SLOW_RETRIES, is_last_try
+from memories.vaults.access import Access
+from memories.vaults.locking import fenced
 from privacy.exporting.paging import check_alive
 from privacy.importing.chats import store_chat
 from privacy.importing.counting import count_skipped

@@ -3,16 +3,16 @@
 from django.db.models import Q
 from django.utils import timezone
 
-from memories.access import Access
 from memories.errors import Invalid
 from memories.language.text import clean, one_line
-from memories.learning.proposals import Proposal, embed
-from memories.learning.reconcile import store
 from memories.models import Memory
 from memories.redaction import mask
-from memories.remembering import Details, prepare_memory
-from memories.spaces import open_space
-from memories.transcript import checked_time
+from memories.vaults.access import Access
+from memories.vaults.spaces import open_space
+from memories.vaults.times import checked_time
+from memories.writing.editing import Details, prepare_memory
+from memories.writing.proposals import Proposal, embed
+from memories.writing.reconcile import store
 from privacy.importing.counting import count_masked, count_skipped
 from privacy.importing.records import Listed
 from privacy.models import Import

@@ -10,10 +10,10 @@ from typing import Any
 
 from django.db.models import Model, Q, QuerySet
 
-from memories.access import Access
 from memories.models import App, Conflict, Conversation, JournalNote, Memory, Message, Recall, Space
 from memories.recall.indexing import Vector, try_embedding
-from memories.spaces import open_space
+from memories.vaults.access import Access
+from memories.vaults.spaces import open_space
 from privacy.exporting.archive import SECTIONS
 from privacy.importing import fitting
 from privacy.importing.counting import count_masked, count_skipped

@@ -16,9 +16,10 @@ from memories.items.addresses import stored_key, stored_namespace
 from memories.items.writing import MAX_PATHS, MAX_TTL_MINUTES
 from memories.language.text import checked, clean_json, shorten
 from memories.models import Conversation, Item, JournalNote, Memory, Message, Space, Vault
+from memories.models.conversations import MAX_CONTENT
 from memories.redaction import CONTACT_TYPES, SECRET_TYPES, mask, mask_json
-from memories.remembering import MAX_METADATA
-from memories.transcript import MAX_CONTENT, checked_time
+from memories.vaults.times import checked_time
+from memories.writing.editing import MAX_METADATA
 from privacy.exporting.archive import exported_fields
 from privacy.importing.records import Row
 

@@ -10,7 +10,7 @@ from typing import IO
 
 from memories.language.text import clean
 from memories.models import Memory, Vault
-from memories.spaces import MAX_NAME
+from memories.vaults.spaces import MAX_NAME
 from privacy.exporting.paging import check_alive
 from privacy.importing import limits
 from privacy.importing.readers import read_upload

@@ -12,11 +12,11 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext
 
 from memories import jobs
-from memories.access import Access, Permission, find
-from memories.access_log import log_access
 from memories.errors import Clash
-from memories.fence import locked
 from memories.models import Job
+from memories.vaults.access import Access, Permission, find
+from memories.vaults.access_log import log_access
+from memories.vaults.locking import locked
 from privacy.importing import limits
 from privacy.importing.readers.archives import open_members
 from privacy.importing.report import Unreadable

@@ -5,12 +5,12 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from memories.access_log import log_staff
 from memories.models import AccessEntry
+from memories.vaults.access_log import log_staff
 from privacy.exporting import ExportFile
 from privacy.exporting.paging import walk
 from privacy.exporting.spreadsheet import csv_row
-from privacy.staff.holders import name_holders
+from privacy.staff.owners import name_holders
 
 COLUMNS = ("time", "action", "actor", "staff", "app_id", "holder", "person", "subject", "id")
 _ROWS_A_CHUNK = 500

@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from memories.access_log import ACTIONS
 from memories.models import AccessEntry
-from memories.vaults import account_holder
+from memories.vaults.access_log import ACTIONS
+from memories.vaults.owners import account_holder
 from privacy.staff.grants import MAX_REASON
 from privacy.staff.roles import Role
 

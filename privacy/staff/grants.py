@@ -13,14 +13,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission
-from memories.access_log import log_access, log_staff
 from memories.errors import Clash, Forbidden, Invalid
-from memories.fence import locked
 from memories.language.text import checked, one_line
 from memories.models import Memory, Vault
 from memories.redaction import mask
-from memories.vaults import vault_access
+from memories.vaults.access import Access, Permission
+from memories.vaults.access_log import log_access, log_staff
+from memories.vaults.locking import locked
+from memories.vaults.owners import vault_access
 from privacy.models import Grant
 from privacy.staff.roles import may_read_content
 

@@ -12,8 +12,8 @@ from kombu import Connection
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
+from memories.jobs.worker import due_jobs
 from memories.models import Job, Tally
-from memories.worker import due_jobs
 
 DAYS = 14
 QUEUES = ("live", "bulk", "erase")

@@ -12,12 +12,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext
 
-from memories.access_log import log_staff
 from memories.errors import Forbidden
 from memories.models import App
-from memories.spaces import checked_name
-from memories.vaults import account_holder
-from privacy.keys import create_key, revoke_key
+from memories.vaults.access_log import log_staff
+from memories.vaults.owners import account_holder
+from memories.vaults.spaces import checked_name
+from privacy.api_keys import create_key, revoke_key
 from privacy.links import create_link, open_links
 from privacy.models import Key, Link
 from privacy.staff.roles import Role, may_read_content, role_of

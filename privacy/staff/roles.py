@@ -12,9 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memories.access_log import log_staff
 from memories.errors import Clash, Forbidden, Invalid
-from memories.vaults import account_holder
+from memories.vaults.access_log import log_staff
+from memories.vaults.owners import account_holder
 from privacy.models import Grant, Link
 
 

@@ -9,13 +9,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memories import jobs
-from memories.access import Access, Permission
-from memories.access_log import log_access, log_staff
 from memories.errors import Fenced
 from memories.learning.audit import start_audit
 from memories.models import Job, Receipt, Vault
-from memories.redaction.rescan import start_rescan
-from memories.vaults import vault_access
+from memories.vaults.access import Access, Permission
+from memories.vaults.access_log import log_access, log_staff
+from memories.vaults.owners import vault_access
+from memories.writing.rescan import start_rescan
 from privacy.wipe import wipe
 
 _STARTS: dict[str, Callable[[Access], object]] = {"audit": start_audit, "rescan": start_rescan}

@@ -6,13 +6,13 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
-from memories.access import Access, find
-from memories.access_log import log_access
-from memories.views.common import go_to, owner_view, toast
-from privacy.keys import create_key, keys_of, revoke_key
-from privacy.views.common import shows_a_form, user_of
+from memories.vaults.access import Access, find
+from memories.vaults.access_log import log_access
+from memories.web.decorators import owner_view, shows_a_form
+from memories.web.shortcuts import go_to, toast, user_of
+from privacy.api_keys import create_key, keys_of, revoke_key
 from privacy.views.forms import KeyForm
-from privacy.views.keys import render_keys
+from privacy.views.key_page import render_keys
 
 
 @shows_a_form

@@ -3,12 +3,12 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memories.access import Access
 from memories.models import Job
 from memories.redaction import CONTACT_TYPES, SECRET_TYPES, label
-from memories.vaults import change_settings
-from memories.views.common import go_to, owner_view, toast
-from privacy.views.common import render_form
+from memories.vaults.access import Access
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import go_to, render_form, toast
+from memories.writing.vault_settings import change_settings
 from privacy.views.forms import RetentionForm
 
 

@@ -6,12 +6,12 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from memories.access import Access, find
 from memories.models import Receipt
-from memories.views.common import go_to, owner_view
+from memories.vaults.access import Access, find
 from memories.views.receipts import removed_counts
+from memories.web.decorators import owner_view, shows_a_form
+from memories.web.shortcuts import go_to, page_of, posted, render_form, user_of
 from privacy.staff.counts import count_contents
-from privacy.views.common import page_of, posted, render_form, shows_a_form, user_of
 from privacy.views.forms import CloseForm, WipeForm
 from privacy.wipe import close_account, wipe
 

@@ -3,12 +3,12 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_GET
 
-from memories.access import Access
-from memories.views.common import go_to, owner_view, toast
+from memories.vaults.access import Access
+from memories.web.decorators import owner_view, shows_a_form
+from memories.web.shortcuts import go_to, page_of, posted, render_form, toast
 from privacy.exporting import download
 from privacy.importing import describe_import, imports_in_reach, start_import
 from privacy.models import Import
-from privacy.views.common import page_of, posted, render_form, shows_a_form
 from privacy.views.forms import ImportForm, refusals_on
 
 _IMPORTS_A_PAGE = 10

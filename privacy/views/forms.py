@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memories.access import Access, Permission
 from memories.errors import Refusal
-from memories.vaults import MAX_DAYS
-from privacy.accounts.attempts import is_own_password
+from memories.vaults.access import Access, Permission
+from memories.writing.vault_settings import MAX_DAYS
+from privacy.password_attempts import is_own_password
 from privacy.staff.roles import is_last_administrator
 
 PERMISSIONS = {

@@ -6,13 +6,13 @@ from django.shortcuts import render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_safe
 
-from memories.access import Access
-from memories.access_log import ACTIONS
 from memories.models import AccessEntry, App
-from memories.views.common import owner_view
+from memories.vaults.access import Access
+from memories.vaults.access_log import ACTIONS
+from memories.web.decorators import owner_view
+from memories.web.shortcuts import page_of
 from privacy.models import Grant
 from privacy.staff.grants import GRANTED_ACTIONS, live_grants
-from privacy.views.common import page_of
 
 
 @dataclass(frozen=True)

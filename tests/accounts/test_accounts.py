@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from privacy.accounts import attempts
+from privacy import password_attempts
 from privacy.links import create_link
 from privacy.models import Link, Throttle
 
@@ -91,7 +91,7 @@ def test_a_reset_does_not_open_a_disabled_account(client, user):
 
 
 def test_guesses_at_one_name_are_limited_from_every_address(user):
-    for number in range(attempts.BY_NAME):
+    for number in range(password_attempts.BY_NAME):
         assert "do not match" in log_in("wrong", "Owner", f"192.0.2.{number}").text
     refused = log_in(PASSWORD, address="192.0.2.200")
     assert refused.status_code == 429
@@ -101,20 +101,20 @@ def test_guesses_at_one_name_are_limited_from_every_address(user):
 
 
 def test_guesses_from_one_address_are_limited_for_every_name(user):
-    for number in range(attempts.BY_ADDRESS):
+    for number in range(password_attempts.BY_ADDRESS):
         assert log_in("wrong", f"name{number}").status_code == 200
     assert log_in(PASSWORD).status_code == 429
     assert log_in(PASSWORD, address="192.0.2.2").status_code == 302
 
 
 def test_logging_in_often_locks_nobody_out(user):
-    assert {log_in(PASSWORD).status_code for _ in range(attempts.BY_NAME + 2)} == {302}
+    assert {log_in(PASSWORD).status_code for _ in range(password_attempts.BY_NAME + 2)} == {302}
 
 
 def test_changing_the_password_is_no_way_round_the_limit(client, user):
     client.force_login(user)
     fields = {"new_password1": NEW, "new_password2": NEW}
-    for _ in range(attempts.BY_NAME):
+    for _ in range(password_attempts.BY_NAME):
         assert (
             "not your current password" in client.post("/accounts/", fields | {"old_password": "wrong"}).text
         )

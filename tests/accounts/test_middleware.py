@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.test import Client
 from django.utils.module_loading import import_string
 
-from memories.remembering import add_memory
+from memories.writing.editing import add_memory
 from tests.helpers import say
 
 HTMX = {"HX-Request": "true"}

@@ -1,6 +1,6 @@
 import pytest
 
-from privacy.keys import create_key
+from privacy.api_keys import create_key
 from tests.api.clients import ALL, Api
 
 

@@ -3,7 +3,7 @@ from urllib.parse import quote
 import pytest
 
 from memories.models import Vault
-from privacy.keys import create_key
+from privacy.api_keys import create_key
 from tests.api.clients import Api
 from tests.helpers import tables_holding, work
 

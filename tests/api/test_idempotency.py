@@ -4,12 +4,12 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from memories import teams
-from memories.api import replays
-from memories.fence import erasing
+from memories.api import idempotency
 from memories.models import Conversation, Message, Receipt, Replay, Vault
-from memories.remembering import add_memory
-from privacy.keys import create_key
+from memories.vaults import teams
+from memories.vaults.locking import erasing
+from memories.writing.editing import add_memory
+from privacy.api_keys import create_key
 from privacy.models import Import
 from tests.api.clients import events_in
 from tests.helpers import days_ago, eventually, in_threads, tables_holding, work
@@ -60,11 +60,11 @@ def test_reads_and_failures_are_not_kept(api, provider):
 
 
 def test_a_crashed_first_attempt_blocks_only_for_a_while(api, monkeypatch):
-    monkeypatch.setattr(replays, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(idempotency, "WAIT_SECONDS", 0)
     api("POST /conversations", once="k")
     Replay.objects.update(status=None, body=None)
     assert "still running" in api.refused(409, "POST /conversations", once="k")
-    Replay.objects.update(created_at=timezone.now() - replays.LEASE)
+    Replay.objects.update(created_at=timezone.now() - idempotency.LEASE)
     assert api("POST /conversations", once="k") == api("POST /conversations", once="k")
 
 

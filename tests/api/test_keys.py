@@ -8,7 +8,7 @@ from django.test import Client
 from django.utils import timezone
 
 from memories.models import Vault
-from privacy.keys import create_key, revoke_key
+from privacy.api_keys import create_key, revoke_key
 from privacy.models import Key
 from tests.api.clients import ALL, Api
 from tests.api.furniture import SECRET, furnish, request_for, routes

@@ -2,10 +2,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memories import teams
 from memories.models import Conflict, Memory
-from memories.remembering import add_memory
-from privacy.keys import create_key
+from memories.vaults import teams
+from memories.writing.editing import add_memory
+from privacy.api_keys import create_key
 from tests.api.clients import Api
 from tests.helpers import tables_holding, work
 

@@ -1,7 +1,7 @@
-from memories.access_log import log_access
 from memories.errors import explain
 from memories.models import Job
-from privacy.keys import create_key
+from memories.vaults.access_log import log_access
+from privacy.api_keys import create_key
 from tests.helpers import exhaust_retries, work
 from tests.provider import Fail
 

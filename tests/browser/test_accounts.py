@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from memories.transcript import start_conversation
+from memories.writing.conversations import start_conversation
 from privacy.links import create_link
 from tests.browser.conftest import PHONE, assert_accessible
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from memories.models import Memory
-from privacy.keys import create_key
+from privacy.api_keys import create_key
 
 
 def test_the_openapi_page_works_offline_under_its_policy(open_page, server, user):

@@ -6,9 +6,9 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from memories.models import Message
-from memories.spaces import create_space
-from memories.transcript import start_conversation
-from memories.vaults import change_settings
+from memories.vaults.spaces import create_space
+from memories.writing.conversations import start_conversation
+from memories.writing.vault_settings import change_settings
 from tests.browser.conftest import PHONE, assert_accessible
 from tests.helpers import remembered, say, settle, tell
 from tests.provider import Fail, Say

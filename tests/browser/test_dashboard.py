@@ -5,8 +5,8 @@ import re
 from playwright.sync_api import expect
 
 from memories.models import Job, Message
-from memories.remembering import add_memory
-from memories.spaces import open_space
+from memories.vaults.spaces import open_space
+from memories.writing.editing import add_memory
 from tests.browser.conftest import PHONE, assert_accessible
 from tests.dashboard.pages import reply_to
 from tests.helpers import days_ago, remembered, say, tell, work

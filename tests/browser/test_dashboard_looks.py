@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
-from memories import teams
-from memories.learning.entities import entity_id
-from memories.remembering import add_memory
+from memories.vaults import teams
+from memories.writing.editing import add_memory
+from memories.writing.mentions import entity_id
 from tests.browser.conftest import PHONE, assert_accessible
 from tests.dashboard.pages import reply_to, url
 from tests.helpers import days_ago, tell

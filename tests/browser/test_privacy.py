@@ -2,8 +2,8 @@ import pytest
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
-from memories.remembering import add_memory
-from privacy.keys import authenticate
+from memories.writing.editing import add_memory
+from privacy.api_keys import authenticate
 from tests.browser.conftest import PHONE, assert_accessible
 from tests.helpers import remembered, tables_holding, work
 from tests.staff.scene import furnish, grant_for, make_staff

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from memories.remembering import add_memory
+from memories.writing.editing import add_memory
 from tests.browser.conftest import PHONE, assert_accessible
 from tests.browser.test_privacy import press
 from tests.helpers import remembered, tables_holding, work

@@ -8,11 +8,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
 
 from chat.markdown import render_markdown
-from memories import teams
 from memories.models import Conflict, Job, Recall
-from memories.remembering import add_memory, change_memory
-from memories.transcript import start_conversation
-from memories.vaults import change_settings, owner_access
+from memories.vaults import teams
+from memories.vaults.owners import owner_access
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory, change_memory
+from memories.writing.vault_settings import change_settings
 from tests.helpers import exhaust_retries, say, settle, tell
 from tests.provider import Fail
 

@@ -5,9 +5,9 @@ from itertools import pairwise
 import pytest
 
 from memories.errors import ProviderError
-from memories.remembering import add_memory
-from memories.spaces import change_space
-from memories.transcript import start_conversation
+from memories.vaults.spaces import change_space
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
 from tests.helpers import chat, exhaust_retries, fact, remembered, say, work
 from tests.provider import Fail
 

@@ -6,8 +6,8 @@ from asgiref.sync import async_to_sync
 from chat.replies import ask, ask_again, stream_reply
 from memories.errors import Clash, ProviderError
 from memories.models import Message, Tally
-from memories.remembering import add_memory
-from memories.transcript import start_conversation
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
 from tests.helpers import chat, finish, remembered, settle, tell, work
 from tests.provider import Fail, Say
 

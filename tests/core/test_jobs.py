@@ -5,9 +5,10 @@ import redis
 from django.utils import timezone
 
 from memories import jobs
+from memories.jobs.worker import resend_due, run_next_job
 from memories.models import Job, Message
-from memories.worker import resend_due, work_lane
 from memoryhub.runtime import home
+from memoryhub.tasks import handle_job
 from privacy.wipe import wipe
 from tests.helpers import exhaust_retries, remembered, say, work
 
@@ -46,7 +47,7 @@ def test_the_sweep_resends_lost_work_to_its_own_queue(owner, stranger, queues):
 def test_a_task_that_arrives_twice_does_its_work_once(owner):
     say(owner, "I keep bees")
     for _ in range(3):
-        work_lane(owner.vault.id, "learn")
+        run_next_job(owner.vault.id, "learn", handle_job)
 
     assert owner.memories().get().sources.count() == 1
 
@@ -56,21 +57,20 @@ def test_live_turns_are_learned_before_an_imports_backlog(owner):
     Job.objects.update(bulk=True)
     say(owner, "I keep bees")
 
-    work_lane(owner.vault.id, "learn")
+    run_next_job(owner.vault.id, "learn", handle_job)
 
     assert remembered(owner) == ["I keep bees"]
 
 
-def test_work_asked_for_during_a_run_is_not_lost(owner, settings):
-    settings.JOB_HANDLERS = {"audit": f"{__name__}.ask_again"}
+def test_work_asked_for_during_a_run_is_not_lost(owner):
     jobs.schedule(owner.vault, Job.Kind.AUDIT)
-    work()
+    run_next_job(owner.vault.id, Job.Kind.AUDIT, ask_again)
 
     assert Job.objects.get().due_at > timezone.now() + timedelta(minutes=2)
 
 
-def test_a_crash_is_a_visible_failure_and_never_nothing_found(owner, settings):
-    settings.JOB_HANDLERS = {**settings.JOB_HANDLERS, "learn": f"{__name__}.crash"}
+def test_a_crash_is_a_visible_failure_and_never_nothing_found(owner, monkeypatch):
+    monkeypatch.setattr("memoryhub.tasks.learn_conversation", crash)
     say(owner, "I keep bees")
     exhaust_retries("learn")
 

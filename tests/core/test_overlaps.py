@@ -9,12 +9,12 @@ from django.utils import timezone
 from chat.replies import ask, ask_again
 from memories import jobs
 from memories.errors import NotFound
-from memories.fence import locked
 from memories.forgetting import erase
+from memories.jobs.worker import resend_due
 from memories.models import Job, Space
-from memories.spaces import change_space, create_space
-from memories.transcript import start_conversation
-from memories.worker import resend_due
+from memories.vaults.locking import locked
+from memories.vaults.spaces import change_space, create_space
+from memories.writing.conversations import start_conversation
 from tests.helpers import (
     eventually,
     finish,

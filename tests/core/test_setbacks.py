@@ -9,8 +9,8 @@ from memories.forgetting import erase
 from memories.learning.nightly import schedule_nightly
 from memories.models import JournalNote, Memory, Tally
 from memories.recall.search import search
-from memories.remembering import add_memory
-from memories.transcript import start_conversation
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
 from tests.helpers import chat, days_ago, exhaust_retries, fact, finish, remembered, say, settle, tell
 from tests.provider import Fail
 

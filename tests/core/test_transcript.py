@@ -5,9 +5,10 @@ import pytest
 from memories.errors import Invalid, NotFound
 from memories.language.text import fingerprint
 from memories.models import Message
-from memories.remembering import add_memory
-from memories.transcript import NewMessage, add_messages, start_conversation
-from memories.vaults import change_settings
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from memories.writing.messages import NewMessage, add_messages
+from memories.writing.vault_settings import change_settings
 from tests.helpers import say, settle, shown
 
 

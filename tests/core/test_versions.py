@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from memories import teams
 from memories.forgetting import erase
 from memories.models import Conflict, Memory
-from memories.remembering import add_memory, change_memory, resolve_conflict, restore_memory
-from memories.spaces import create_space
+from memories.vaults import teams
+from memories.vaults.spaces import create_space
+from memories.writing.editing import add_memory, change_memory, resolve_conflict, restore_memory
 from privacy.retention import schedule_expiry
 from tests.helpers import (
     days_ago,

@@ -1,8 +1,8 @@
 import pytest
 from django.test import Client
 
-from memories import teams
-from memories.vaults import owner_access
+from memories.vaults import teams
+from memories.vaults.owners import owner_access
 
 
 def logged_in(access):

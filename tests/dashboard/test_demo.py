@@ -7,8 +7,8 @@ from django.core.management import CommandError, call_command
 from memories import jobs
 from memories.language.text import is_chinese
 from memories.models import Memory, Recall
-from memories.remembering import add_memory
-from memories.vaults import owner_access
+from memories.vaults.owners import owner_access
+from memories.writing.editing import add_memory
 from memoryhub.management.commands.demo import MARK
 from tests.dashboard.pages import read
 

@@ -1,9 +1,9 @@
 import pytest
 
-from memories.learning.entities import entity_id
 from memories.models import Message, Receipt
-from memories.remembering import add_memory
-from memories.spaces import open_space
+from memories.vaults.spaces import open_space
+from memories.writing.editing import add_memory
+from memories.writing.mentions import entity_id
 from tests.dashboard.pages import read, toasts, url
 from tests.helpers import remembered, say, tell
 

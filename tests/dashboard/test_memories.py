@@ -7,10 +7,11 @@ from django.utils import timezone
 from memories.models import Memory
 from memories.recall.recalls import record_recalls
 from memories.recall.search import search
-from memories.remembering import add_memory, change_memory
-from memories.spaces import open_space
-from memories.vaults import app_access, change_settings
-from privacy.keys import create_key
+from memories.vaults.owners import app_access
+from memories.vaults.spaces import open_space
+from memories.writing.editing import add_memory, change_memory
+from memories.writing.vault_settings import change_settings
+from privacy.api_keys import create_key
 from tests.dashboard.pages import listed, read, toasts, url
 from tests.helpers import chat, remembered, tell
 

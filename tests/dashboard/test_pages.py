@@ -4,11 +4,11 @@ import pytest
 from django.utils import timezone
 
 from memories import jobs
-from memories.learning.entities import entity_id
 from memories.models import Audit, Conflict, Job, Passage, Recall
 from memories.recall.graph import find_entity
-from memories.remembering import add_memory
-from memories.spaces import open_space
+from memories.vaults.spaces import open_space
+from memories.writing.editing import add_memory
+from memories.writing.mentions import entity_id
 from tests.dashboard.pages import read, url
 from tests.helpers import chat, days_ago, exhaust_retries, remembered, say, settle, tell, work
 from tests.provider import Fail

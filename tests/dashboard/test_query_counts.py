@@ -3,14 +3,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from chat.replies import save_reply
-from memories import teams
-from memories.learning.entities import entity_id
 from memories.models import Conflict
 from memories.recall.context import build_context
-from memories.remembering import add_memory, change_memory
-from memories.spaces import open_space
-from memories.transcript import NewMessage
-from memories.vaults import owner_access
+from memories.vaults import teams
+from memories.vaults.owners import owner_access
+from memories.vaults.spaces import open_space
+from memories.writing.editing import add_memory, change_memory
+from memories.writing.mentions import entity_id
+from memories.writing.messages import NewMessage
 from tests.dashboard.pages import url
 from tests.helpers import tell
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from memories import teams
-from memories.learning.entities import entity_id
-from memories.remembering import change_memory
-from memories.spaces import open_space
+from memories.vaults import teams
+from memories.vaults.spaces import open_space
+from memories.writing.editing import change_memory
+from memories.writing.mentions import entity_id
 from tests.dashboard.pages import listed, read, url
 from tests.helpers import chat, remembered, tell
 

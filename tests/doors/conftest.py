@@ -2,7 +2,7 @@ import pytest
 from openai import OpenAI
 
 from memoryhub.client import MemoryHub
-from privacy.keys import create_key
+from privacy.api_keys import create_key
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ from django.apps import apps
 from django.db import connection
 
 from memories.models import Conversation
-from memories.vaults import owner_access
-from privacy.doors import open_door
+from memories.vaults.owners import owner_access
+from privacy.authentication import open_door
 from privacy.wipe import wipe
 from tests.helpers import work
 

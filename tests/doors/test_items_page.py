@@ -1,9 +1,9 @@
 from django.urls import reverse
 
-from memories.access import Permission
 from memories.items import Put, write_items
 from memories.models import App, Item, Passage
-from memories.vaults import app_access
+from memories.vaults.access import Permission
+from memories.vaults.owners import app_access
 
 
 def test_the_owner_alone_sees_and_deletes_what_apps_keep(client, user, stranger):

@@ -5,11 +5,11 @@ import httpx
 import openai as sdk
 import pytest
 
-from chat.completions.history import WITHHELD
 from memories.forgetting import erase
 from memories.models import AccessEntry, Conversation, Memory, Message, Recall, Tally
-from memories.remembering import add_memory
-from memories.transcript import start_conversation
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from memoryhub.integrations.openai.history import WITHHELD
 from tests.doors.helpers import behind, connections_in_use, tables_holding, transcripts, wipe_fully
 from tests.helpers import eventually, remembered, settle, work
 from tests.provider import Fail, Say

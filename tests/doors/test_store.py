@@ -10,10 +10,10 @@ from langgraph.store.memory import InMemoryStore
 from langgraph_sdk import get_client, get_sync_client
 
 from memories.errors import Fenced
-from memories.fence import fenced
 from memories.items.paths import searchable_texts
 from memories.models import Item, Passage
-from memories.vaults import change_settings
+from memories.vaults.locking import fenced
+from memories.writing.vault_settings import change_settings
 from memoryhub.client import MemoryHub, MemoryHubError
 from memoryhub.client.store import MemoryHubStore
 from tests.doors.helpers import behind, tables_holding, wipe_fully

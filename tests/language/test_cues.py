@@ -2,7 +2,7 @@ import pytest
 
 from memories.language.commands import Command, parse_command
 from memories.language.cues import asks_what_is_known, is_important, is_question, is_small_talk
-from memories.language.keys import KEYS, PROFILE_KEYS, holds_one_value
+from memories.language.memory_keys import KEYS, PROFILE_KEYS, holds_one_value
 
 CUES = [
     (

@@ -7,8 +7,8 @@ from memories.errors import Clash
 from memories.learning.audit import start_audit
 from memories.learning.nightly import schedule_nightly
 from memories.models import Audit, Job, Memory
-from memories.remembering import add_memory, change_memory, resolve_conflict, restore_memory
-from memories.spaces import create_space
+from memories.vaults.spaces import create_space
+from memories.writing.editing import add_memory, change_memory, resolve_conflict, restore_memory
 from tests.helpers import (
     days_ago,
     exhaust_retries,

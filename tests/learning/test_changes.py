@@ -4,7 +4,7 @@ import pytest
 
 from memories import jobs
 from memories.models import Job, Memory
-from memories.remembering import add_memory
+from memories.writing.editing import add_memory
 from tests.helpers import days_ago, exhaust_retries, remembered, settle, shown, tell
 
 

@@ -11,8 +11,8 @@ from memories import jobs
 from memories.errors import ProviderError
 from memories.models import Job, Memory, Message
 from memories.recall.profile import load_profile
-from memories.remembering import add_memory, change_memory
-from memories.transcript import start_conversation
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory, change_memory
 from tests.dashboard.conftest import logged_in
 from tests.helpers import (
     chat,

@@ -2,8 +2,8 @@ import pytest
 
 from memories.errors import NotFound
 from memories.recall.graph import entity_memories, entity_messages, find_entity, list_entities, relations
-from memories.remembering import add_memory
-from memories.spaces import create_space
+from memories.vaults.spaces import create_space
+from memories.writing.editing import add_memory
 from tests.helpers import shown, tell
 
 

@@ -6,9 +6,10 @@ import pytest
 
 from memories.models import Memory, Passage
 from memories.recall.search import search
-from memories.remembering import add_memory
-from memories.transcript import NewMessage, add_messages, start_conversation
-from memories.vaults import change_settings
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from memories.writing.messages import NewMessage, add_messages
+from memories.writing.vault_settings import change_settings
 from tests.helpers import chat, days_ago, remembered, say, settle, shown, tell, work
 
 

@@ -10,10 +10,10 @@ from memories.errors import Clash
 from memories.forgetting import erase
 from memories.learning.relearning import start_relearning
 from memories.models import Message
-from memories.remembering import add_memory, change_memory, resolve_conflict
-from memories.spaces import create_space
-from memories.vaults import change_settings
-from privacy.keys import create_key
+from memories.vaults.spaces import create_space
+from memories.writing.editing import add_memory, change_memory, resolve_conflict
+from memories.writing.vault_settings import change_settings
+from privacy.api_keys import create_key
 from privacy.retention import schedule_expiry
 from tests.api.clients import ALL, Api
 from tests.dashboard.conftest import logged_in

@@ -6,7 +6,7 @@ from django.utils import timezone
 from memories.language.anchoring import anchor, describe_time
 from memories.models import Memory
 from memories.recall.search import search
-from memories.remembering import add_memory, change_memory
+from memories.writing.editing import add_memory, change_memory
 from privacy.retention import schedule_expiry
 from tests.dashboard.conftest import logged_in
 from tests.helpers import days_ago, fact, remembered, say, settle, shown, tell

@@ -3,8 +3,9 @@
 import pytest
 
 from memories.recall.search import search
-from memories.remembering import add_memory
-from memories.transcript import NewMessage, add_messages, start_conversation
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from memories.writing.messages import NewMessage, add_messages
 from tests.helpers import chat, fact, remembered, say, settle, shown, tell
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memories.providers.models import fetch_models
+from memories.providers.downloads import fetch_models
 
 
 @pytest.fixture(scope="package", autouse=True)

@@ -5,9 +5,9 @@ from safetensors.numpy import load_file
 
 from benchmarks.everyday_sets import TEST, read_changes, read_messages
 from memories.language.text import fingerprint
+from memories.providers.downloads import EMBEDDER, install_local_model
 from memories.providers.local import model
 from memories.providers.local.weights import UPDATE, dequantize, map_variables
-from memories.providers.models import EMBEDDER, install_local_model
 from tests.helpers import eventually
 from training.examples import FOLDER, load_corpus
 from training.markup import Mark, find_faults, parse_message

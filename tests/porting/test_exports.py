@@ -7,13 +7,15 @@ from asgiref.sync import async_to_sync
 from django.test import AsyncRequestFactory, RequestFactory
 from django.utils import timezone
 
-from memories.access import Permission
 from memories.errors import Fenced, Forbidden, Invalid
 from memories.models import AccessEntry, App, Memory, Message, Vault
-from memories.remembering import add_memory
-from memories.spaces import open_space
-from memories.transcript import NewMessage, add_messages, start_conversation
-from memories.vaults import app_access, change_settings
+from memories.vaults.access import Permission
+from memories.vaults.owners import app_access
+from memories.vaults.spaces import open_space
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from memories.writing.messages import NewMessage, add_messages
+from memories.writing.vault_settings import change_settings
 from privacy.exporting import FORMATS, download, export_vault
 from tests.helpers import say, tell
 from tests.porting.steps import exported

@@ -3,10 +3,11 @@ import logging
 import pytest
 
 from memories.errors import Refusal
-from memories.fence import erasing
+from memories.jobs.worker import run_next_job
 from memories.models import Job, Message
-from memories.vaults import change_settings
-from memories.worker import work_lane
+from memories.vaults.locking import erasing
+from memories.writing.vault_settings import change_settings
+from memoryhub.tasks import handle_job
 from privacy.importing import describe_import, limits, run_import, start_import
 from privacy.models import Import
 from tests.helpers import remembered, work
@@ -79,7 +80,7 @@ def test_it_goes_in_batches_and_reads_the_upload_once(owner, uploads):
     record = start_import(owner, upload(LONG))
     assert Job.objects.get().bulk
     for _ in range(2):
-        work_lane(owner.vault.id, "import")
+        run_next_job(owner.vault.id, "import", handle_job)
     record.refresh_from_db()
     assert 0 < describe_import(record).percent < 100
     assert "upload" not in files(uploads)
@@ -92,7 +93,7 @@ def test_it_goes_in_batches_and_reads_the_upload_once(owner, uploads):
 def test_a_batch_that_the_fence_stops_is_stored_once_later(owner):
     record = start_import(owner, upload(LONG))
     for _ in range(2):
-        work_lane(owner.vault.id, "import")
+        run_next_job(owner.vault.id, "import", handle_job)
     stale, stored = Job.objects.select_related("vault").get(kind="import"), Message.objects.count()
     with erasing(owner.vault):
         pass

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from memories.models import App
-from memories.vaults import app_access, change_settings
+from memories.vaults.owners import app_access
+from memories.writing.vault_settings import change_settings
 from privacy.importing import describe_import
 from tests.helpers import remembered
 from tests.porting.steps import bring, counts, reasons

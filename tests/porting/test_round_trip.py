@@ -5,7 +5,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from memories.access import Permission
 from memories.items import Put, write_items
 from memories.models import (
     App,
@@ -19,9 +18,10 @@ from memories.models import (
     Team,
 )
 from memories.recall.search import search
-from memories.remembering import add_memory, change_memory
-from memories.spaces import create_space
-from memories.vaults import app_access
+from memories.vaults.access import Permission
+from memories.vaults.owners import app_access
+from memories.vaults.spaces import create_space
+from memories.writing.editing import add_memory, change_memory
 from privacy.exporting.archive import SECTIONS
 from privacy.registry import EXPORTED
 from tests.helpers import remembered, say, settle, tell

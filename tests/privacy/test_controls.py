@@ -5,16 +5,17 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from memories import teams
 from memories.errors import Forbidden, NotFound
 from memories.forgetting import erase
 from memories.learning.nightly import schedule_nightly
 from memories.models import Conversation, Memory, Message, Team
 from memories.recall.search import search
-from memories.redaction.rescan import start_rescan
-from memories.remembering import add_memory, change_memory
-from memories.transcript import rename_conversation, start_conversation
-from memories.vaults import change_settings, owner_access
+from memories.vaults import teams
+from memories.vaults.owners import owner_access
+from memories.writing.conversations import rename_conversation, start_conversation
+from memories.writing.editing import add_memory, change_memory
+from memories.writing.rescan import start_rescan
+from memories.writing.vault_settings import change_settings
 from privacy.retention import schedule_expiry
 from privacy.wipe import wipe
 from tests.helpers import chat, days_ago, remembered, say, settle, shown, tables_holding, tell, work

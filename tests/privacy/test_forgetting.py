@@ -7,8 +7,8 @@ from memories.learning.nightly import schedule_nightly
 from memories.models import Message, Space
 from memories.recall.graph import list_entities
 from memories.recall.search import search
-from memories.remembering import add_memory, change_memory
-from memories.spaces import create_space
+from memories.vaults.spaces import create_space
+from memories.writing.editing import add_memory, change_memory
 from tests.helpers import chat, days_ago, fact, remembered, say, settle, shown, tables_holding, tell
 
 

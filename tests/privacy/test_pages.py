@@ -3,14 +3,14 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from memories.access_log import log_access
 from memories.models import Receipt
-from memories.remembering import add_memory
-from memories.spaces import create_space
-from memories.vaults import app_access
-from privacy.accounts.attempts import BY_NAME
-from privacy.keys import Unauthorised, authenticate, create_key
+from memories.vaults.access_log import log_access
+from memories.vaults.owners import app_access
+from memories.vaults.spaces import create_space
+from memories.writing.editing import add_memory
+from privacy.api_keys import Unauthorised, authenticate, create_key
 from privacy.models import Import, Key
+from privacy.password_attempts import BY_NAME
 from tests.helpers import remembered, tables_holding, tell, work
 from tests.staff.scene import client_of, count_queries, grant_for, make_staff, shown_once
 

@@ -8,12 +8,12 @@ from django.db import connection, transaction
 from chat.replies import ask, ask_again
 from memories import jobs
 from memories.errors import Fenced
-from memories.fence import locked
 from memories.forgetting import erase
 from memories.models import Memory, Message
-from memories.remembering import add_memory
-from memories.transcript import start_conversation
-from memories.vaults import owner_access
+from memories.vaults.locking import locked
+from memories.vaults.owners import owner_access
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
 from privacy.wipe import wipe
 from tests.helpers import eventually, fact, finish, in_threads, remembered, say, settle, tables_holding, work
 from tests.provider import Say

@@ -12,9 +12,9 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from memories.forgetting import erase
 from memories.models import Message, Passage
 from memories.recall.search import search
-from memories.remembering import change_memory
-from memories.transcript import start_conversation
-from memories.vaults import owner_access
+from memories.vaults.owners import owner_access
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import change_memory
 from privacy.wipe import wipe
 from tests.helpers import chat, remembered, settle, shown, tables_holding, work
 

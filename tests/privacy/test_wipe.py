@@ -13,15 +13,17 @@ from django.utils import timezone
 
 from memories.columns import content_columns
 from memories.errors import Fenced
+from memories.jobs.worker import run_next_job
 from memories.models import AccessEntry, App, Job, Memory, Vault
-from memories.remembering import add_memory
-from memories.vaults import app_access, change_settings, owner_access
-from memories.worker import work_lane
+from memories.vaults.owners import app_access, owner_access
+from memories.writing.editing import add_memory
+from memories.writing.vault_settings import change_settings
 from memoryhub.logs import JsonFormatter
 from memoryhub.runtime import home
+from memoryhub.tasks import handle_job
 from privacy import registry
 from privacy import wipe as wiping
-from privacy.keys import create_key
+from privacy.api_keys import create_key
 from privacy.wipe import close_account, wipe
 from tests.helpers import chat, days_ago, fact, remembered, say, settle, tables_holding, tell, work
 from tests.provider import Fail
@@ -83,7 +85,7 @@ def test_a_wipe_is_at_once_and_its_receipt_has_true_counts(user, owner, stranger
         add_memory(owner, "A write that was on its way")
     # A worker that dies after any batch loses nothing: the next one goes on.
     for _ in range(3):
-        work_lane(owner.vault.id, "purge")
+        run_next_job(owner.vault.id, "purge", handle_job)
     assert afresh.receipts().get().status == "pending"
     work()
     receipt = afresh.receipts().get()

@@ -10,7 +10,7 @@ import pytest
 from chat.replies import ask
 from memories import jobs
 from memories.models import Job, Message
-from memories.transcript import start_conversation
+from memories.writing.conversations import start_conversation
 from tests.helpers import exhaust_retries, finish, say
 
 SAID = [

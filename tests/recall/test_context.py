@@ -11,9 +11,10 @@ from memories.language.tokens import clip, count_tokens
 from memories.models import Memory
 from memories.recall.context import build_context
 from memories.recall.profile import load_profile
-from memories.remembering import add_memory
-from memories.spaces import change_space, create_space
-from memories.transcript import NewMessage, add_messages, start_conversation
+from memories.vaults.spaces import change_space, create_space
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from memories.writing.messages import NewMessage, add_messages
 from tests.helpers import days_ago, say, settle, shown, tell, work
 
 HOBBIES = "rowing skiing knitting chess pottery baking judo opera archery fencing surfing origami karaoke birdwatching gardening woodworking calligraphy sudoku salsa yoga camping fishing painting poetry astronomy"  # noqa: E501

@@ -3,8 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from memories.providers.embedding import EmbedderError, embed_query, embed_texts, embedder_name
-from memories.providers.models import ModelUnavailable, fetch_models
+from memories.errors import EmbedderError
+from memories.providers.downloads import ModelUnavailable, fetch_models
+from memories.providers.embedding import embed_query, embed_texts, embedder_name
 
 
 def test_the_local_model_matches_meaning_across_languages():

@@ -2,12 +2,13 @@ import pytest
 
 from memories import jobs
 from memories.errors import Fenced
-from memories.fence import erasing
+from memories.jobs.worker import run_next_job
 from memories.models import Job, Passage
 from memories.recall.indexing import BATCH, embedding_progress, index_messages, schedule_reembedding
 from memories.recall.search import search
-from memories.remembering import add_memory
-from memories.worker import work_lane
+from memories.vaults.locking import erasing
+from memories.writing.editing import add_memory
+from memoryhub.tasks import handle_job
 from tests.helpers import exhaust_retries, say, work
 
 
@@ -105,7 +106,7 @@ def test_embedding_anew_resumes_after_a_stop(owner, embedder, settings):
     work("index")
     settings.EMBED_MODEL, embedder.requests = "second", []
     schedule_reembedding()
-    work_lane(owner.vault.id, "embed")
+    run_next_job(owner.vault.id, "embed", handle_job)
     assert embedding_progress(owner.vault) == (BATCH, BATCH + 5)
     Job.objects.all().delete()
     schedule_reembedding()

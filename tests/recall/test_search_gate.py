@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from memories.recall.search import search
-from memories.remembering import add_memory
+from memories.writing.editing import add_memory
 
 HOBBIES = tomllib.loads((Path(__file__).parents[2] / "benchmarks/relevance.toml").read_text("utf-8"))[
     "hobbies"

@@ -8,10 +8,10 @@ from django.utils import timezone
 from memories.errors import Invalid
 from memories.models import Memory
 from memories.recall.search import Filters, search
-from memories.remembering import add_memory
-from memories.spaces import open_space
-from memories.teams import accept_invitation, create_team, invite
-from memories.vaults import owner_access
+from memories.vaults.owners import owner_access
+from memories.vaults.spaces import open_space
+from memories.vaults.teams import accept_invitation, create_team, invite
+from memories.writing.editing import add_memory
 from tests.helpers import say, work
 
 

@@ -18,11 +18,12 @@ def fill():
 
     from memories.forgetting import erase
     from memories.items import Put, write_items
-    from memories.remembering import add_memory
-    from memories.spaces import create_space
-    from memories.vaults import change_settings, owner_access
+    from memories.vaults.owners import owner_access
+    from memories.vaults.spaces import create_space
+    from memories.writing.editing import add_memory
+    from memories.writing.vault_settings import change_settings
+    from privacy.api_keys import create_key
     from privacy.exporting import export_vault
-    from privacy.keys import create_key
     from tests.helpers import chat, settle, tell
 
     user = User.objects.create_user("sample", password=PASSWORD)

@@ -9,16 +9,16 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from memories.access_log import log_access
 from memories.forgetting import erase
 from memories.items.writing import Put, write_items
 from memories.models import Audit, Conflict, Job, JournalNote, Recall
-from memories.remembering import add_memory
-from memories.spaces import create_space
-from memories.tallies import tally
-from memories.transcript import start_conversation
-from memories.vaults import app_access
-from privacy.keys import create_key
+from memories.vaults.access_log import log_access
+from memories.vaults.owners import app_access
+from memories.vaults.spaces import create_space
+from memories.vaults.usage import tally
+from memories.writing.conversations import start_conversation
+from memories.writing.editing import add_memory
+from privacy.api_keys import create_key
 from privacy.models import Import
 from privacy.staff.grants import open_grant
 from tests.helpers import settle, tell

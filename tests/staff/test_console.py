@@ -8,12 +8,12 @@ from django.db import DatabaseError, transaction
 from django.urls import reverse
 
 from memories import jobs
-from memories.access_log import log_access, log_staff
 from memories.models import AccessEntry, Audit, Job, Memory, Receipt
-from memories.remembering import add_memory
-from memories.tallies import tally
-from memories.vaults import owner_access
-from privacy.keys import create_key
+from memories.vaults.access_log import log_access, log_staff
+from memories.vaults.owners import owner_access
+from memories.vaults.usage import tally
+from memories.writing.editing import add_memory
+from privacy.api_keys import create_key
 from privacy.links import create_link
 from tests.helpers import days_ago, remembered, tables_holding, work
 from tests.staff.scene import (

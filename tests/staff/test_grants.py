@@ -4,8 +4,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from memories.models import AccessEntry
-from memories.remembering import add_memory
-from memories.vaults import account_holder
+from memories.vaults.owners import account_holder
+from memories.writing.editing import add_memory
 from privacy.models import Grant
 from privacy.wipe import wipe
 from tests.helpers import remembered, tables_holding, work

@@ -3,8 +3,8 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from memories.models import AccessEntry
-from memories.vaults import account_holder
-from privacy.keys import Unauthorised, authenticate
+from memories.vaults.owners import account_holder
+from privacy.api_keys import Unauthorised, authenticate
 from privacy.links import create_link
 from privacy.models import Key, Link
 from privacy.staff.roles import may_read_content

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.conf import settings
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 
 from memories.errors import ProviderError
 from memories.language.reasoning import ReasoningFilter, has_unopened_reasoning
@@ -23,7 +23,7 @@ from memories.models import Vault
 from memories.providers.base import Received, Turn, Usage
 from memories.providers.connected.answers import parse_answer, strict_schema
 from memories.providers.connected.failures import as_provider_error
-from memories.tallies import tally, tally_call
+from memories.vaults.usage import tally, tally_call
 
 if TYPE_CHECKING:
     from langchain_openai import ChatOpenAI
@@ -65,7 +65,6 @@ def _model(
     import langsmith
     from langchain_openai import ChatOpenAI
     from openai import DefaultAsyncHttpxClient
-    from pydantic import SecretStr
 
     langsmith.configure(enabled=False)
     return ChatOpenAI(

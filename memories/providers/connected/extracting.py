@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 from django.utils import timezone
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError, ValidationInfo, field_validator
 
-from memories.language.keys import KEYS
+from memories.language.memory_keys import KEYS
 from memories.language.statements import ALIAS, USER, Statement
 from memories.language.text import fold
 from memories.models import Vault

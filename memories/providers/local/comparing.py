@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memories.language.keys import holds_one_value
+from memories.language.memory_keys import holds_one_value
 from memories.language.text import fold
 from memories.providers.base import Dated, Group, Verdict
 from memories.providers.local.model import local_model

@@ -8,10 +8,10 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from memories.errors import ProviderError
+from memories.providers.downloads import EMBEDDER, ModelUnavailable, install_local_model
 from memories.providers.local import inputs
 from memories.providers.local.weights import UPDATE
 from memories.providers.local_embedder import encode, load_encoder, load_tokenizer
-from memories.providers.models import EMBEDDER, ModelUnavailable, install_local_model
 
 IDLE_SECONDS = 20
 

@@ -10,7 +10,7 @@ from memories.errors import ProviderError
 from memories.language.anchoring import DAY, anchor
 from memories.language.commands import parse_command
 from memories.language.dates import find_duration, find_period
-from memories.language.keys import KEYS
+from memories.language.memory_keys import KEYS
 from memories.language.patterns import mentions
 from memories.language.statements import ALIAS, USER, Statement
 from memories.language.text import holds, is_mostly_chinese, one_line, sentences, shorten

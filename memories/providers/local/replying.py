@@ -3,17 +3,17 @@
 from django.db.models import Q
 from django.utils.translation import gettext
 
-from memories.access import Access, Permission
 from memories.language import cues
 from memories.language.anchoring import relative_period, spell_period
 from memories.language.commands import Command
-from memories.language.keys import PROFILE_KEYS
+from memories.language.memory_keys import PROFILE_KEYS
 from memories.language.statements import USER
 from memories.models import Memory
 from memories.providers.base import Prompt, Quote
 from memories.providers.local.intents import read_intent
 from memories.providers.local.reading import try_reading
 from memories.providers.ready import ReadyReply, bullet_list, in_language_of
+from memories.vaults.access import Access, Permission
 
 _MAX_QUOTES = 6
 _MAX_KNOWN = 20

@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from memories import jobs
-from memories.vaults import account_vault
+from memories.vaults.owners import account_vault
 from memoryhub.demo import fill_account
 from privacy.wipe import close_account
 

@@ -5,11 +5,12 @@ from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
-from memories.access import Permission
-from memories.access_log import log_access
 from memories.errors import Refusal
-from memories.vaults import MAX_DAYS, owner_access
-from privacy.keys import create_key
+from memories.vaults.access import Permission
+from memories.vaults.access_log import log_access
+from memories.vaults.owners import owner_access
+from memories.writing.vault_settings import MAX_DAYS
+from privacy.api_keys import create_key
 
 
 class Command(BaseCommand):

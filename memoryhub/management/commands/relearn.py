@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from memories.errors import Refusal
 from memories.learning.relearning import start_relearning
 from memories.models import App, Vault
-from memories.vaults import vault_access
+from memories.vaults.owners import vault_access
 
 
 class Command(BaseCommand):

@@ -7,8 +7,10 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from memories.language.text import clean, one_line, shorten
+from memories.models.conversations import MAX_CONTENT
 from memories.redaction import mask, mask_secrets
-from memories.transcript import MAX_BATCH, MAX_CONTENT, MAX_TITLE
+from memories.writing.conversations import MAX_TITLE
+from memories.writing.messages import MAX_BATCH
 from privacy.importing.readers.dates import DateReader
 from privacy.importing.readers.entries import keyword
 from privacy.importing.records import Chat, Record, Skip, Turn

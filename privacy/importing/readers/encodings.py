@@ -1,6 +1,5 @@
-"""Text as people's programs save it: UTF-8, UTF-16, GBK, Big5 or Windows-1252, with any line ending."""
+"""Reads text as people's programs save it: UTF-8, UTF-16, GBK, Big5 or Windows-1252, with any line ending."""
 
-import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
@@ -14,20 +13,12 @@ from privacy.importing import limits
 from privacy.importing.report import Unreadable
 
 _SAMPLE = 64 * 1024
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030", "big5", "cp1252"]
+# In none of them does a character go on after a space or a punctuation mark at an even length.
+_WHOLE_CHARACTERS = re.compile(rb"(?:..)*.[\x00-/]", re.DOTALL)
 # The marks of files joined end to end, DOS's end-of-file sign, and a terminal's colours.
 _NOISE = re.compile(r"[\ufeff\x00\x1a]|\x1b\[[\d;]{0,20}m")
 _WHOLLY_FENCED = re.compile(r"\s*+```(?>(?:(?!```).)*)(?:```\s*)?", re.DOTALL)
-_NON_ASCII = re.compile(r"[^\x00-\x7f]")
-_WESTERN = re.compile(r"[À-ÖØ-öø-ÿŒœŠšŽž‘’“”–—…•€£¥°©®™«»¿¡·×±²³µ§½¼¾ºª\xa0]")
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[a-z][À-Þ]|[A-Za-z][‡ˆ‰Š‹ŒŽŸšœž][a-z]{0,1}\b")
 
 
 @dataclass(frozen=True)
@@ -60,49 +51,20 @@ class TextFile:
 
 
 def detect_encoding(open_bytes: Callable[[], IO[bytes]]) -> str:
-    with open_bytes() as file:
-        head = file.read(_SAMPLE)
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) // 50, 1) and min(even, odd) * 4 < max(even, odd):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    if len(_CONTROL.findall(head)) > max(len(head) // 50, 2):
-        raise Unreadable("not_text")
-    sample = _find_non_utf8(open_bytes)
-    return "utf-8" if sample is None else _guess_legacy(sample)
-
-
-def _find_non_utf8(open_bytes: Callable[[], IO[bytes]]) -> bytes | None:
-    """Reads to the end, since a file's first Chinese word may come after megabytes of English."""
-    decoder, seen_utf8 = codecs.getincrementaldecoder("utf-8")(), False
-    with open_bytes() as file:
-        while chunk := file.read(_SAMPLE):
-            try:
-                seen_utf8 |= not decoder.decode(chunk).isascii()
-            except UnicodeDecodeError as error:
-                if seen_utf8:
-                    raise Unreadable("encoding") from None
-                return error.object + file.read(_SAMPLE)
-    # A last byte such as Windows-1252's "é" looks like the start of a longer character.
-    return None if seen_utf8 else decoder.getstate()[0] or None
-
-
-def _guess_legacy(sample: bytes) -> str:
-    """Statistical detectors need more text than a short list has, so the plain cases are settled first."""
-    as_utf8 = _NON_ASCII.findall(sample.decode("utf-8", "replace"))
-    if as_utf8.count("\ufffd") < len(as_utf8) / 3:
-        raise Unreadable("encoding")  # UTF-8 with a few foreign bytes in it
-    chinese = "".join(_NON_ASCII.findall(sample.decode("gb18030", "replace")))
-    if len(chinese.encode("gb2312", "ignore")) >= 1.8 * len(chinese):
-        return "gb18030"
-    western = sample.decode("cp1252", "replace")
-    if len(_WESTERN.findall(western)) == len(_NON_ASCII.findall(western)) and not _NOT_WESTERN.search(
-        western
-    ):
-        return "cp1252"
-    best = from_bytes(sample.rpartition(b"\n")[0] or sample, cp_isolation=["gb18030", "big5"]).best()
-    if best is None or len(chinese) < 8:
+    sample = _sample(open_bytes)
+    match = from_bytes(sample, steps=1, chunk_size=_SAMPLE, cp_isolation=_ENCODINGS).best()
+    if match is None:
         raise Unreadable("encoding")
-    return best.encoding
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _sample(open_bytes: Callable[[], IO[bytes]]) -> bytes:
+    """Finds the first lines that are not ASCII. In a file of gigabytes they may be few, and come late."""
+    with open_bytes() as file:
+        chunks = iter(lambda: file.read(_SAMPLE), b"")
+        chunk = next((each for each in chunks if not each.isascii() or 0 in each), b"")
+        if more := file.read(_SAMPLE):
+            whole = _WHOLE_CHARACTERS.match(chunk + more)
+            chunk = whole[0] if whole else chunk
+    # Wide encodings hold zero bytes, and cannot be split into lines before they are decoded.
+    return chunk if 0 in chunk else b"".join(line for line in chunk.splitlines(True) if not line.isascii())

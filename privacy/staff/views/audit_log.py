@@ -2,13 +2,13 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.views.decorators.http import require_GET, require_safe
 
-from memories.access_log import ACTIONS
+from memories.vaults.access_log import ACTIONS
+from memories.web.shortcuts import page_of, render_form
 from privacy.exporting.response import stream_file
 from privacy.staff.audit_log import export_entries
 from privacy.staff.forms import LogFilter
-from privacy.staff.holders import name_holders
-from privacy.staff.views.common import staff_view
-from privacy.views.common import page_of, render_form
+from privacy.staff.owners import name_holders
+from privacy.staff.views.shortcuts import staff_view
 
 
 @require_safe

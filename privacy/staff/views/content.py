@@ -8,15 +8,15 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST, require_safe
 
-from memories.access import find
 from memories.forgetting import erase
-from memories.views.common import go_to
+from memories.vaults.access import find
+from memories.web.decorators import shows_a_form
+from memories.web.shortcuts import go_to, page_of, posted, render_form
 from privacy.models import Grant
 from privacy.staff import grants
 from privacy.staff.forms import GrantForm
-from privacy.staff.holders import find_vault, name_holder
-from privacy.staff.views.common import done, staff_view
-from privacy.views.common import page_of, posted, render_form, shows_a_form
+from privacy.staff.owners import find_vault, name_holder
+from privacy.staff.views.shortcuts import done, staff_view
 
 
 @shows_a_form

@@ -9,13 +9,14 @@ from django.shortcuts import render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
-from memories.access import find
-from privacy.keys import keys_of
+from memories.vaults.access import find
+from memories.web.decorators import shows_a_form
+from memories.web.shortcuts import page_of, public_url
+from privacy.api_keys import keys_of
 from privacy.staff import issuing
-from privacy.staff.views.common import done, staff_view
-from privacy.views.common import page_of, public_url, shows_a_form
+from privacy.staff.views.shortcuts import done, staff_view
 from privacy.views.forms import KeyForm
-from privacy.views.keys import render_keys
+from privacy.views.key_page import render_keys
 
 
 @shows_a_form

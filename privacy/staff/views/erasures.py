@@ -6,15 +6,15 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from memories.access import find
 from memories.models import Receipt
-from memories.views.common import go_to
+from memories.vaults.access import find
+from memories.web.decorators import shows_a_form
+from memories.web.shortcuts import go_to, page_of, posted, render_form
 from privacy.staff.counts import count_contents
 from privacy.staff.forms import RequestedWipeForm
-from privacy.staff.holders import find_vault, name_holder, name_holders
+from privacy.staff.owners import find_vault, name_holder, name_holders
 from privacy.staff.upkeep import wipe_on_request
-from privacy.staff.views.common import staff_view
-from privacy.views.common import page_of, posted, render_form, shows_a_form
+from privacy.staff.views.shortcuts import staff_view
 from privacy.views.erasing import render_receipt
 
 _SHOWN = {

@@ -9,11 +9,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memories.errors import explain
 from memories.providers.choice import provider_for
+from memories.web.shortcuts import page_of
 from privacy.staff import health
-from privacy.staff.holders import name_holders
+from privacy.staff.owners import name_holders
 from privacy.staff.upkeep import retry_jobs
-from privacy.staff.views.common import done, staff_view
-from privacy.views.common import page_of
+from privacy.staff.views.shortcuts import done, staff_view
 
 _FAILURES_A_PAGE = 10
 

@@ -7,16 +7,16 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memories.errors import Invalid, NotFound
 from memories.models import Vault
-from memories.vaults import account_holder
-from memories.views.common import go_to, toast
+from memories.vaults.owners import account_holder
+from memories.web.decorators import shows_a_form
+from memories.web.shortcuts import go_to, page_of, public_url, toast
 from privacy.staff.counts import count_by_vault, count_contents
 from privacy.staff.forms import RoleForm
 from privacy.staff.grants import live_grants
-from privacy.staff.holders import Person, find_vault, name_holder, name_holders
 from privacy.staff.issuing import issue_reset_link, may_reset
+from privacy.staff.owners import Person, find_vault, name_holder, name_holders
 from privacy.staff.roles import change_role, may_read_content, role_of
-from privacy.staff.views.common import done, staff_view
-from privacy.views.common import page_of, public_url, shows_a_form
+from privacy.staff.views.shortcuts import done, staff_view
 
 
 @require_safe

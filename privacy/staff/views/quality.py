@@ -7,11 +7,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from memories.models import Audit, Conflict, Job, Vault
 from memories.redaction import label
+from memories.web.shortcuts import page_of
 from privacy.staff.health import DAYS, recent_totals
-from privacy.staff.holders import find_vault, name_holders
+from privacy.staff.owners import find_vault, name_holders
 from privacy.staff.upkeep import start_work
-from privacy.staff.views.common import done, staff_view
-from privacy.views.common import page_of
+from privacy.staff.views.shortcuts import done, staff_view
 
 
 @require_safe

@@ -1,0 +1,5 @@
+"""The job queue. `scheduling` asks for background work, and `worker` does it."""
+
+from memories.jobs.scheduling import flush, is_owed, schedule, schedule_each, start_now, status
+
+__all__ = ["flush", "is_owed", "schedule", "schedule_each", "start_now", "status"]

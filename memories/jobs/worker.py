@@ -1,0 +1,126 @@
+"""Runs background jobs.
+
+One vault's jobs of one kind form a queue. A task does one small batch of a queue, then enqueues the next task,
+so one person's backlog occupies one thread and never holds up another's.
+
+A Postgres advisory lock keeps a queue to one worker, and a killed worker gives it up with its connection.
+A handler takes a Job, writes inside `unless_erased`, and returns whether more remains.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from memories.errors import PASSING, REFUSED, EmbedderError, Fenced, ProviderError
+from memories.jobs.scheduling import enqueue
+from memories.models import Job
+
+logger = logging.getLogger(__name__)
+
+# A job is shown as failed after the quick retries. The slow ones are for causes that pass by themselves.
+QUICK_RETRIES = (1, 4)
+SLOW_RETRIES = (15, 60, 300, 1800, 7200)
+_RESEND_AFTER = timedelta(seconds=10)
+
+
+def due_jobs() -> QuerySet[Job]:
+    alive = Q(vault__erased_at=None) | Q(kind=Job.Kind.PURGE)
+    return Job.objects.filter(alive, due_at__lte=timezone.now())
+
+
+def is_last_try(job: Job) -> bool:
+    return job.attempts > len(QUICK_RETRIES)
+
+
+def run_next_job(vault_id: UUID, kind: str, handler: Callable[[Job], bool]) -> None:
+    queue = due_jobs().filter(vault_id=vault_id, kind=kind).order_by("bulk", "due_at")
+    with _holding(f"{vault_id}:{kind}") as held:
+        if not held:
+            return
+        if job := queue.select_related("vault").first():
+            _run(job, handler)
+    # After letting go: a task that came while the queue was held was dropped.
+    if following := queue.first():
+        Job.objects.filter(id=following.id).update(sent_at=timezone.now())
+        enqueue(vault_id, kind, bulk=following.bulk)
+
+
+def resend_due() -> None:
+    """Enqueues a task for every queue whose time has come, or whose task was lost."""
+    now = timezone.now()
+    unsent = due_jobs().filter(Q(sent_at=None) | Q(sent_at__lt=now - _RESEND_AFTER))
+    queues = unsent.order_by("vault_id", "kind", "bulk").distinct("vault_id", "kind")
+    for vault_id, kind, bulk in list(queues.values_list("vault_id", "kind", "bulk")):
+        with transaction.atomic():
+            # Waiting for a row that a writer holds would stall every other vault, or deadlock.
+            free = unsent.filter(vault_id=vault_id, kind=kind).select_for_update(
+                of=["self"], skip_locked=True
+            )
+            Job.objects.filter(id__in=free.values("id")).update(sent_at=now)
+        enqueue(vault_id, kind, bulk=bulk)
+
+
+@contextmanager
+def _holding(queue: str) -> Iterator[bool]:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [queue])
+        held = cursor.fetchone()[0]
+    try:
+        yield held
+    finally:
+        if held:
+            # A connection that broke has let go already.
+            with suppress(DatabaseError), connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", [queue])
+
+
+def _run(job: Job, handler: Callable[[Job], bool]) -> None:
+    row = Job.objects.filter(id=job.id)
+    if job.attempts > len(QUICK_RETRIES) + len(SLOW_RETRIES):
+        row.update(failed=True, due_at=None, cause="crashed")
+        return
+    # Counted before the run, so that a job that kills its worker is not tried for ever.
+    job.attempts += 1
+    row.update(attempts=job.attempts, again_at=None)
+    try:
+        # Handlers must see the generation from before any of their own reads.
+        more = handler(job)
+    except Fenced:
+        row.update(attempts=job.attempts - 1)
+    except ProviderError as error:
+        _fail(job, error.cause)
+    except EmbedderError:
+        _fail(job, "embedder")
+    except Exception:
+        logger.exception("job %s (%s) raised", job.id, job.kind)
+        _fail(job, "internal")
+    else:
+        logger.info("job %s (%s) ran", job.id, job.kind)
+        if more:
+            row.update(attempts=0, failed=False, cause="")
+        elif not _delete_unless_asked_again(job):
+            row.update(attempts=0, failed=False, cause="", cursor="", due_at=F("again_at"), sent_at=None)
+
+
+def _delete_unless_asked_again(job: Job) -> bool:
+    # One statement: a request that lands between a read and a delete would be lost.
+    with connection.cursor() as cursor:
+        cursor.execute("DELETE FROM memories_job WHERE id = %s AND again_at IS NULL", [job.id])
+        return bool(cursor.rowcount)
+
+
+def _fail(job: Job, cause: str) -> None:
+    logger.warning("job %s (%s) failed on attempt %d: %s", job.id, job.kind, job.attempts, cause)
+    waits = () if cause in REFUSED else QUICK_RETRIES + (SLOW_RETRIES if cause in PASSING else ())
+    due_at = (
+        timezone.now() + timedelta(seconds=waits[job.attempts - 1]) if job.attempts <= len(waits) else None
+    )
+    Job.objects.filter(id=job.id).update(
+        cause=cause, failed=is_last_try(job) or not due_at, due_at=due_at, sent_at=None
+    )

@@ -1,0 +1,64 @@
+"""Who did what to whose vault. The person sees their own entries; staff see all."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from memories.models import AccessEntry
+from memories.vaults.access import Access
+
+ACTIONS = {
+    "read": _("Read memories or conversations"),
+    "write": _("Added or changed something"),
+    "forget": _("Deleted something"),
+    "export": _("Exported the vault"),
+    "import": _("Imported a file"),
+    "wipe": _("Wiped the vault"),
+    "close": _("Closed the account"),
+    "key_created": _("Created a key"),
+    "key_revoked": _("Revoked a key"),
+    "grant": _("Was granted access"),
+    "grant_ended": _("Gave up access"),
+    "reset_link": _("Issued a password-reset link"),
+    "invitation": _("Issued an invitation"),
+    "link_withdrawn": _("Withdrew a link"),
+    "made_member": _("Took away staff rights"),
+    "made_staff": _("Set the role to staff"),
+    "made_administrator": _("Set the role to administrator"),
+    "content_allowed": _("Gave the permission to ask for grants"),
+    "content_denied": _("Took away the permission to ask for grants"),
+    "audit": _("Started a contradiction audit"),
+    "rescan": _("Started a redaction rescan"),
+    "retry": _("Retried failed work"),
+    "log_export": _("Exported the audit log"),
+}
+_ROUTINE = ("read", "write")
+
+
+def log_access(access: Access, action: str, subject: UUID | None = None) -> None:
+    if access.staff:
+        log_staff(access.staff, action, access.vault.holder, access.grant_id or subject)
+        return
+    entry = {
+        "holder": access.vault.holder,
+        "actor": AccessEntry.Actor.APP if access.app else AccessEntry.Actor.OWNER,
+        "app_id": access.app.id if access.app else None,
+        "action": action,
+    }
+    # An app reads and writes on every turn. One entry a minute says as much, and keeps the log readable.
+    recent = AccessEntry.objects.filter(created_at__gt=timezone.now() - timedelta(minutes=1), **entry)
+    if action not in _ROUTINE or not recent.exists():
+        AccessEntry.objects.create(subject=subject, **entry)
+
+
+def log_staff(staff: User, action: str, holder: str = "", subject: UUID | None = None) -> None:
+    AccessEntry.objects.create(
+        holder=holder,
+        actor=AccessEntry.Actor.STAFF,
+        staff_name=staff.username,
+        action=action,
+        subject=subject,
+    )

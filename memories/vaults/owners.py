@@ -1,0 +1,54 @@
+"""Opens the vault of an account or of an app's end user, and makes its Access."""
+
+from collections.abc import Collection
+
+from django.contrib.auth.models import User
+from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext
+
+from memories.errors import Invalid
+from memories.language.text import checked
+from memories.models import App, Space, Vault
+from memories.vaults.access import Access
+from memories.vaults.spaces import open_space
+
+
+def account_holder(user: User) -> str:
+    return f"account:{user.pk}"
+
+
+def end_user_prefix(app: App) -> str:
+    return f"app:{app.id.hex}:"
+
+
+def end_user_holder(app: App, end_user: str) -> str:
+    # Keyed, because an end user's id is often an email address, and this outlives a wipe.
+    return end_user_prefix(app) + salted_hmac("holder", end_user, algorithm="sha256").hexdigest()[:40]
+
+
+def account_vault(user: User) -> Vault:
+    return Vault.objects.get_or_create(owner=user, defaults={"holder": account_holder(user)})[0]
+
+
+def end_user_vault(app: App, end_user: str) -> Vault:
+    if checked(end_user, "X-End-User", 255) != end_user:
+        raise Invalid(gettext("X-End-User holds a character that cannot be stored."))
+    defaults = {"holder": lambda: end_user_holder(app, end_user)}
+    return Vault.objects.get_or_create(app=app, end_user=end_user, defaults=defaults)[0]
+
+
+def vault_access(vault: Vault) -> Access:
+    """All of a vault: for its owner's pages, and for background work."""
+    return Access(vault, open_space(vault, Space.DEFAULT), all_spaces=True)
+
+
+def owner_access(user: User) -> Access:
+    return vault_access(account_vault(user))
+
+
+def app_access(app: App, permissions: Collection[str], end_user: str = "", space: str = "") -> Access:
+    if app.owner is not None:
+        vault, space = account_vault(app.owner), app.name
+    else:
+        vault = end_user_vault(app, end_user)
+    return Access(vault, open_space(vault, space or Space.DEFAULT), frozenset(permissions), app=app)

@@ -1,0 +1,83 @@
+from typing import TypedDict, Unpack
+
+from django.utils.translation import gettext
+
+from memories.errors import Clash, Forbidden, Invalid
+from memories.language.text import checked, one_line
+from memories.models import App, Space, Vault
+from memories.redaction import mask_secrets
+from memories.vaults.access import Access, Permission, find
+from memories.vaults.locking import locked
+from memories.vaults.sections import check_sections
+
+MAX_NAME = 80
+MAX_INSTRUCTIONS = 4000
+MAX_WINDOW = 100
+MAX_RECALL = 50
+
+
+class SpaceSettings(TypedDict, total=False):
+    name: str
+    instructions: str
+    sections_off: list[str]
+    window_turns: int
+    recall_limit: int
+
+
+def checked_name(name: str) -> str:
+    """For spaces, and for the apps that they are named after."""
+    return mask_secrets(one_line(checked(name, "name", MAX_NAME))).text[:MAX_NAME]
+
+
+def open_space(vault: Vault, name: str) -> Space:
+    """The space of that name, made on first use."""
+    name = checked_name(name)
+    if space := Space.objects.filter(vault=vault, name=name).first():
+        return space
+    with locked(vault):
+        return Space.objects.get_or_create(vault=vault, name=name)[0]
+
+
+def create_space(access: Access, **settings: Unpack[SpaceSettings]) -> Space:
+    access.require(Permission.WRITE)
+    if access.is_confined:
+        raise Forbidden(gettext("A personal key works in its own space only."))
+    with locked(access.vault) as vault:
+        return _save(Space(vault=vault), {"name": "", **settings})
+
+
+def change_space(access: Access, space: Space, **settings: Unpack[SpaceSettings]) -> Space:
+    access.require(Permission.WRITE)
+    with locked(access.vault) as vault:
+        old_name = find(access.spaces(), space.id).name
+        space.refresh_from_db(fields=list(SpaceSettings.__annotations__))
+        renamed = checked_name(settings.get("name", old_name)) != old_name
+        if renamed and space.is_default:
+            raise Invalid(gettext("The default space cannot be renamed."))
+        _save(space, settings)
+        if renamed and vault.owner_id:
+            # A personal app finds its space by name.
+            apps = App.objects.filter(owner_id=vault.owner_id)
+            if apps.filter(name=space.name).exists():
+                raise Clash(gettext("A connected app has that name already."))
+            apps.filter(name=old_name).update(name=space.name)
+    return space
+
+
+def _save(space: Space, settings: SpaceSettings) -> Space:
+    space.name = checked_name(settings.get("name", space.name))
+    instructions = settings.get("instructions", space.instructions)
+    space.instructions = mask_secrets(
+        checked(instructions, "instructions", MAX_INSTRUCTIONS, required=False)
+    ).text
+    space.sections_off = check_sections(settings.get("sections_off", space.sections_off))
+    space.window_turns = settings.get("window_turns", space.window_turns)
+    space.recall_limit = settings.get("recall_limit", space.recall_limit)
+    if not 1 <= space.window_turns <= MAX_WINDOW:
+        raise Invalid(gettext("The window is from 1 to %d turns.") % MAX_WINDOW)
+    if not 1 <= space.recall_limit <= MAX_RECALL:
+        raise Invalid(gettext("From 1 to %d memories can be recalled.") % MAX_RECALL)
+    if Space.objects.filter(vault_id=space.vault_id, name=space.name).exclude(id=space.id).exists():
+        raise Clash(gettext("A space has that name already."))
+    space.save()
+    return space

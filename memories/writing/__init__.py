@@ -1,0 +1,1 @@
+"""Stores messages, and adds, edits and supersedes memories."""

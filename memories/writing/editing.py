@@ -1,0 +1,258 @@
+"""What a person or an app does to memories on purpose: add, edit, share, undo, and settle conflicts."""
+
+import json
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypedDict, Unpack
+from uuid import UUID, uuid4
+
+import numpy as np
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from memories import jobs
+from memories.errors import Clash, Fenced, Invalid, NotFound, ProviderError
+from memories.language.memory_keys import holds_one_value
+from memories.language.statements import MAX_TEXT
+from memories.language.text import checked, clean_json, one_line
+from memories.models import Conflict, Job, Memory, Recall
+from memories.providers.choice import provider_for
+from memories.providers.local.reading import describe
+from memories.redaction import mask, mask_json
+from memories.vaults.access import Access, Permission, find
+from memories.vaults.locking import locked
+from memories.vaults.times import checked_time
+from memories.writing.compare import compare_memories
+from memories.writing.neighbours import stored_vector
+from memories.writing.proposals import Proposal, embed, index_memory, propose, reindex_memory
+from memories.writing.reconcile import app_key, store
+from memories.writing.versions import (
+    copy_sources,
+    current_version,
+    narrow_history,
+    reinstate,
+    settle_pair,
+    supersede,
+)
+
+MAX_KEY = 100
+MAX_METADATA = 4000
+
+
+class Details(TypedDict, total=False):
+    kind: str
+    key: str
+    scope: str
+    team_id: UUID | None
+    pinned: bool
+    occurred_at: datetime | None
+    expires_at: datetime | None
+    metadata: dict[str, Any]
+
+
+def add_memory(access: Access, text: str, **details: Unpack[Details]) -> Memory:
+    """Searchable on return. A repeat returns the memory that was there already."""
+    if access.app and access.vault.paused:
+        raise Clash(gettext("The owner has paused memory."))
+    proposal = prepare_memory(access, text, Memory.Origin.ADDED, timezone.now(), **details)
+    embed([proposal])
+    at_once = provider_for(access.space).is_quick
+    with locked(access.vault) as vault:
+        find(access.spaces(), access.space.id)
+        _check_team(access, proposal.memory)
+        memory = store(access, proposal, compare_later=not at_once)
+        if proposal.key_given and memory is not proposal.memory and memory.status == Memory.Status.ACTIVE:
+            _hold_key_alone(memory)
+    return (
+        _compare_now(replace(access, vault=vault), memory)
+        if at_once and memory is proposal.memory
+        else memory
+    )
+
+
+def prepare_memory(
+    access: Access, text: str, origin: str, stated_at: datetime, **details: Unpack[Details]
+) -> Proposal:
+    """Checked and masked, but not yet embedded or stored."""
+    access.require(Permission.WRITE)
+    text = mask(one_line(checked(text, "text", MAX_TEXT)), access.vault.allowed_types).text
+    statement = replace(describe(text, access.local_time(stated_at)), confidence=1.0)
+    proposal = propose(access.vault, access.space, statement, origin, stated_at)
+    _set_details(access, proposal.memory, details)
+    proposal.key_given = bool(details.get("key"))
+    return proposal
+
+
+def change_memory(
+    access: Access, memory: Memory, text: str | None = None, **details: Unpack[Details]
+) -> Memory:
+    """The id stays with the memory. If its text changes, the old text becomes an earlier version."""
+    access.require_author(memory)
+    rewritten = None
+    if text is not None and one_line(text) != memory.text:
+        rewritten = embed([prepare_memory(access, text, memory.origin, timezone.now())])[0]
+    with locked(access.vault):
+        memory = find(access.own_memories(), memory.id)
+        if memory.status != Memory.Status.ACTIVE:
+            raise Clash(gettext("This memory is superseded. Restore it first, or change the current one."))
+        vector = _rewrite(memory, rewritten) if rewritten else stored_vector(memory)
+        _set_details(access, memory, details)
+        _check_team(access, memory)
+        memory.save()
+        reindex_memory(memory, vector)
+        if "scope" in details or "team_id" in details:
+            narrow_history(memory)
+        if details.get("key") or (rewritten and app_key(memory)):
+            _hold_key_alone(memory)
+        if rewritten:
+            jobs.schedule(access.vault, Job.Kind.RECONCILE)
+    return memory
+
+
+def restore_memory(access: Access, memory: Memory, *, keep_both: bool = False) -> Memory:
+    """Undoes a supersession. What had replaced the memory gives way to it, unless both are to be kept."""
+    access.require_author(memory)
+    with locked(access.vault):
+        memory = find(access.own_memories(), memory.id)
+        if memory.status == Memory.Status.ACTIVE:
+            raise Clash(gettext("This memory is current, so there is nothing to undo."))
+        current = current_version(memory)
+        keep_both = keep_both or memory.superseded_reason == Memory.Reason.MERGE
+        reinstate(memory)
+        if current.id != memory.id and current.status == Memory.Status.ACTIVE:
+            access.require_author(current)
+            if keep_both:
+                _keep_both(memory, current)
+            else:
+                supersede(current, memory, Memory.Reason.CHOICE, timezone.now())
+        if app_key(memory):
+            _hold_key_alone(memory)
+    return memory
+
+
+def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: str = "") -> Conflict:
+    """`resolution` is `older`, `newer`, `both`, or `rewrite` with the text that replaces the two."""
+    if resolution not in set(Conflict.Resolution.values) - {Conflict.Resolution.OVERTAKEN}:
+        raise Invalid(gettext("The resolution must be older, newer, both or rewrite."))
+    access.require_author(conflict.older)
+    access.require_author(conflict.newer)
+    rewritten = None
+    if resolution == Conflict.Resolution.REWRITE:
+        rewritten = embed([prepare_memory(access, text, Memory.Origin.ADDED, timezone.now())])[0]
+    with locked(access.vault):
+        conflict = find(access.conflicts(), conflict.id)
+        if conflict.status != Conflict.Status.OPEN:
+            raise Clash(gettext("This conflict is settled already."))
+        older, newer = conflict.older, conflict.newer
+        if {older.status, newer.status} != {Memory.Status.ACTIVE}:
+            # An import can bring such a conflict. Keeping its superseded side would make a loop of versions.
+            resolution = Conflict.Resolution.OVERTAKEN
+        settle_pair(older, newer, resolution)
+        if resolution == Conflict.Resolution.BOTH:
+            _keep_both(older, newer)
+        elif resolution != Conflict.Resolution.OVERTAKEN:
+            kept, dropped = (older, newer) if resolution == Conflict.Resolution.OLDER else (newer, older)
+            if rewritten:
+                vector = _rewrite(kept, rewritten)
+                kept.save()
+                reindex_memory(kept, vector)
+                if dropped.space_id == kept.space_id:
+                    copy_sources(dropped, kept)
+            supersede(dropped, kept, Memory.Reason.CHOICE, timezone.now())
+        conflict.refresh_from_db()
+    return conflict
+
+
+def _compare_now(access: Access, memory: Memory) -> Memory:
+    try:
+        compare_memories(access, [memory])
+    except (ProviderError, Fenced):
+        with locked(access.vault) as vault:
+            jobs.schedule(vault, Job.Kind.RECONCILE)
+    memory = Memory.objects.filter(id=memory.id).first() or memory
+    return current_version(memory) if memory.superseded_reason == Memory.Reason.MERGE else memory
+
+
+def _rewrite(memory: Memory, rewritten: Proposal) -> np.ndarray | None:
+    """Moves the memory's text to an earlier version and gives it the new one, unsaved."""
+    earlier = Memory.objects.get(id=memory.id)
+    earlier.id, earlier._state.adding = uuid4(), True
+    earlier.save()
+    index_memory(earlier, stored_vector(memory))
+    copy_sources(memory, earlier)
+    Recall.objects.filter(memory=memory).update(memory=earlier)
+    Memory.objects.filter(superseded_by=memory).update(superseded_by=earlier)
+    for side in ("older", "newer"):
+        Conflict.objects.filter(**{side: memory}).update(**{side: earlier})
+    supersede(earlier, memory, Memory.Reason.EDIT, timezone.now())
+
+    new = rewritten.memory
+    for field in (
+        "text",
+        "fingerprint",
+        "subject",
+        "relation",
+        "object",
+        "stated_at",
+        "confidence",
+        "refused_by",
+    ):
+        setattr(memory, field, getattr(new, field))
+    # A key that the extractor read out of the old text goes with that text. One that a caller chose stays.
+    if memory.key in ("", describe(earlier.text, earlier.stated_at).key):
+        memory.key = new.key
+    memory.occurred_at, memory.to_audit = new.occurred_at or memory.occurred_at, True
+    return rewritten.vector
+
+
+def _keep_both(older: Memory, newer: Memory) -> None:
+    settle_pair(older, newer, Conflict.Resolution.BOTH)
+    if older.key and older.key == newer.key and holds_one_value(older.key):
+        # A look-up by key has one answer.
+        older.key = ""
+        older.save(update_fields=["key"])
+
+
+def _hold_key_alone(memory: Memory) -> None:
+    if memory.key and holds_one_value(memory.key):
+        rivals = Memory.objects.active().filter(
+            space=memory.space, key=memory.key, subject=memory.subject, speaker=memory.speaker
+        )
+        for rival in rivals.exclude(id=memory.id):
+            supersede(rival, memory, Memory.Reason.UPDATE, timezone.now())
+
+
+def _set_details(access: Access, memory: Memory, details: Details) -> None:
+    allowed = access.vault.allowed_types
+    memory.kind = details.get("kind", memory.kind)
+    memory.scope = details.get("scope", Memory.Scope.TEAM if details.get("team_id") else memory.scope)
+    memory.team_id = details.get("team_id", memory.team_id) if memory.scope == Memory.Scope.TEAM else None
+    memory.pinned = details.get("pinned", memory.pinned)
+    for field, choices in (("kind", Memory.Kind.values), ("scope", Memory.Scope.values)):
+        if getattr(memory, field) not in choices:
+            raise Invalid(
+                gettext("%(field)s must be one of: %(all)s.") % {"field": field, "all": ", ".join(choices)}
+            )
+    if "key" in details:
+        memory.key = mask(one_line(checked(details["key"], "key", MAX_KEY, required=False)), allowed).text[
+            :MAX_KEY
+        ]
+    for field in ("occurred_at", "expires_at"):
+        if field in details:
+            moment: Any = details.get(field)
+            setattr(memory, field, moment and checked_time(access.vault, moment, field))
+    if "metadata" in details:
+        metadata = clean_json(details["metadata"])
+        checked(json.dumps(metadata, ensure_ascii=False), "metadata", MAX_METADATA)
+        memory.metadata = mask_json(metadata, allowed)[0]
+
+
+def _check_team(access: Access, memory: Memory) -> None:
+    """Under the lock, which leaving a team takes too."""
+    if memory.scope != Memory.Scope.TEAM:
+        return
+    if memory.team_id is None:
+        raise Invalid(gettext("Name the team to share with."))
+    # A new Access, since `team_ids` may have been read before the lock.
+    if memory.team_id not in replace(access).team_ids:
+        raise NotFound(gettext("You are in no team with that id."))

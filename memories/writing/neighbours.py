@@ -1,0 +1,75 @@
+"""The few current memories that a new one could repeat or contradict. Never all pairs."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import numpy as np
+from django.db.models import Func, IntegerField
+from pgvector import HalfVector
+from pgvector.django import MaxInnerProduct
+
+from memories.language.terms import terms
+from memories.models import Memory, Passage
+from memories.models.memories import MemoryQuerySet
+from memories.providers.embedding import embedder_name
+from memories.recall.indexing import try_embedding
+from memories.vaults.access import Access
+
+NEAREST = 8
+_SHARING_WORDS = 3
+_RECENT = 300
+
+
+def find_neighbours(access: Access, memory: Memory, vector: np.ndarray | None) -> list[Memory]:
+    """Nearest first, among what the memory's own space can see."""
+    others = rivals_of(access, memory)
+    found = [] if vector is None else _by_vector(access, others, vector)
+    # "Sold the Fiesta" has a word in common with "I drive a Fiesta", and little else.
+    found += _by_terms(others, memory.text)[: _SHARING_WORDS if found else NEAREST]
+    found += others.filter(key=memory.key).order_by("-stated_at")[:NEAREST] if memory.key else []
+    return list(dict.fromkeys(found))
+
+
+def rivals_of(access: Access, memory: Memory) -> MemoryQuerySet:
+    others = access.within(memory.space).own_memories().active().exclude(id=memory.id)
+    return others.filter(speaker__in=["", memory.speaker]) if memory.speaker else others
+
+
+def nearest_memories(access: Access, texts: Sequence[str]) -> list[Memory]:
+    """The current memories closest to any of the texts, each text's nearest first."""
+    memories = access.own_memories().active()
+    if not memories.exists():
+        return []
+    each_text = [
+        _by_terms(memories, text) if vector is None else _by_vector(access, memories, vector)
+        for text, vector in zip(texts, try_embedding(texts), strict=True)
+    ]
+    ranked = (memory for rank in zip_longest(*each_text) for memory in rank if memory)
+    return list(dict.fromkeys(ranked))[: 2 * NEAREST]
+
+
+def stored_vector(memory: Memory) -> np.ndarray | None:
+    vector = memory.passages.filter(embedder=embedder_name()).values_list("embedding", flat=True).first()
+    if vector is None:
+        return None
+    return np.asarray(vector.to_numpy() if isinstance(vector, HalfVector) else vector, np.float32)
+
+
+def _by_vector(access: Access, others: MemoryQuerySet, vector: np.ndarray) -> list[Memory]:
+    passages = Passage.objects.filter(vault=access.vault, embedder=embedder_name(), memory__in=others)
+    # A server may change its vectors' size and keep the model's name, and comparing two sizes raises.
+    size = Func("embedding", function="vector_dims", output_field=IntegerField())
+    passages = passages.alias(size=size).filter(size=len(vector))
+    distances = passages.annotate(distance=MaxInnerProduct("embedding", HalfVector(vector)))
+    nearest = list(distances.order_by("distance").values_list("memory", flat=True)[:NEAREST])
+    memories = Memory.objects.in_bulk(nearest)
+    return [memories[key] for key in nearest if key in memories]
+
+
+def _by_terms(others: MemoryQuerySet, text: str) -> list[Memory]:
+    own = set(terms(text))
+    recent = others.order_by("-stated_at").values_list("id", "text")[:_RECENT]
+    shared = {key: count for key, other in recent if (count := len(own.intersection(terms(other))))}
+    best = sorted(shared, key=lambda key: -shared[key])[:NEAREST]
+    memories = Memory.objects.in_bulk(best)
+    return [memories[key] for key in best if key in memories]

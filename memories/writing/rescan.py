@@ -1,0 +1,123 @@
+"""Applies the present redaction policy to what is stored, a table and a batch at a time.
+
+Masking is one-way. Allowing a type again brings it back to the search index, which is rebuilt from the
+transcript, but not to memories, notes or summaries.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.db.models import Model
+
+from memories import jobs
+from memories.models import (
+    Conversation,
+    Item,
+    Job,
+    JournalNote,
+    Memory,
+    Mention,
+    Message,
+    Passage,
+    Source,
+    Space,
+    Vault,
+)
+from memories.recall.indexing import store_passages
+from memories.redaction import mask, mask_json, mask_secrets
+from memories.vaults.access import Access, Permission
+from memories.vaults.locking import erasing, fenced, locked
+from memories.writing.proposals import as_statement, fill, reindex_memory
+
+_BATCH = 200
+
+
+def start_rescan(access: Access) -> None:
+    access.require(Permission.WRITE)
+    with locked(access.vault) as vault:
+        jobs.schedule(vault, Job.Kind.RESCAN, bulk=True)
+        Job.objects.filter(vault=vault, kind=Job.Kind.RESCAN).update(cursor="")
+
+
+def rescan_vault(job: Job) -> bool:
+    step, _, last_id = job.cursor.partition(":")
+    place = int(step or 0)
+    model, rescan = _STEPS[place]
+    # The first batch moves the generation, so that work begun under the old policy cannot land behind the rescan.
+    with (fenced if job.cursor else erasing)(job.vault) as vault:
+        rows = model._default_manager.filter(vault=vault).order_by("id")
+        batch = list((rows.filter(id__gt=last_id) if last_id else rows)[:_BATCH])
+        for row in batch:
+            rescan(vault, row)
+        cursor = f"{place}:{batch[-1].pk}" if len(batch) == _BATCH else f"{place + 1}:"
+        done = cursor == f"{len(_STEPS)}:"
+        # Unless a new policy has sent it back to the start meanwhile.
+        Job.objects.filter(id=job.id, again_at=None).update(cursor="" if done else cursor)
+    return not done
+
+
+def _mask_fields(vault: Vault, row: Model, *fields: str) -> bool:
+    changed = []
+    for name in fields:
+        field: Any = row._meta.get_field(name)
+        if (masked := mask(getattr(row, name), vault.allowed_types)).types:
+            setattr(row, name, masked.text[: field.max_length])
+            changed.append(name)
+    row.save(update_fields=changed)
+    return bool(changed)
+
+
+def _rescan_message(vault: Vault, message: Message) -> None:
+    if not (mask(message.content).types or message.masked):
+        return
+    secrets = mask_secrets(message.content)
+    if message.expired and secrets.text != message.content:
+        # The offsets no longer fit.
+        message.expired = [0, len(secrets.text)]
+    message.content, message.masked = secrets.text, sorted({*message.masked, *secrets.types})
+    message.to_index = message.is_on_record
+    message.save(update_fields=["content", "masked", "expired", "to_index"])
+    for model in (Passage, Mention):
+        model.objects.filter(message=message).delete()
+    jobs.schedule(vault, Job.Kind.INDEX, bulk=True)
+
+
+def _rescan_memory(vault: Vault, memory: Memory) -> None:
+    before = as_statement(memory), memory.metadata
+    fill(memory, before[0], vault)
+    memory.metadata = mask_json(memory.metadata, vault.allowed_types)[0]
+    if (as_statement(memory), memory.metadata) != before:
+        memory.save()
+        # The old vector was made from the unmasked text. An `embed` job makes the new one.
+        reindex_memory(memory, None)
+
+
+def _rescan_note(vault: Vault, note: JournalNote) -> None:
+    if _mask_fields(vault, note, "text"):
+        store_passages(note, [note.text], [None])
+
+
+def _rescan_item(vault: Vault, item: Item) -> None:
+    item.value, types = mask_json(item.value, vault.allowed_types)
+    if types:
+        item.save(update_fields=["value"])
+        texts = [
+            mask(text, vault.allowed_types).text
+            for text in item.passages.order_by("id").values_list("text", flat=True)
+        ]
+        store_passages(item, texts, [None] * len(texts))
+
+
+def _rescan_space(vault: Vault, space: Space) -> None:
+    Space.objects.filter(id=space.id).update(instructions=mask_secrets(space.instructions).text)
+
+
+_STEPS: Sequence[tuple[type[Model], Callable[[Vault, Any], object]]] = (
+    (Memory, _rescan_memory),
+    (Source, lambda vault, source: _mask_fields(vault, source, "quote")),
+    (Conversation, lambda vault, conversation: _mask_fields(vault, conversation, "title", "summary")),
+    (JournalNote, _rescan_note),
+    (Item, _rescan_item),
+    (Space, _rescan_space),
+    (Message, _rescan_message),
+)

@@ -1,0 +1,1 @@
+"""Serves sign-in, sign-up and the account page."""

@@ -1,0 +1,1 @@
+"""Serves other people's protocols: OpenAI's chat completions, LangGraph's store and MCP."""

@@ -1,0 +1,93 @@
+"""Mounts the doors that speak another maker's protocol. Keys are checked here, and refusals take its shape."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.urls import URLPattern, path, re_path
+from django.utils.translation import gettext
+from django.views.decorators.csrf import csrf_exempt
+
+from memories.errors import NotFound, Refusal
+from memories.vaults.access import Access
+from memoryhub.integrations import langgraph as store
+from memoryhub.integrations.openai import views as completions
+from memoryhub.integrations.openai.errors import describe_error
+from privacy.authentication import header_access, open_door, presented_key, refusal_headers
+
+
+class WrongMethod(Refusal):
+    status = 405
+
+
+@csrf_exempt
+async def chat_completions(request: HttpRequest) -> HttpResponseBase:
+    try:
+        _require_method(request, "POST")
+        return await completions.complete(request, _admit_openai_client)
+    except Refusal as refusal:
+        return _refuse_as_openai(refusal)
+
+
+@csrf_exempt
+def models(request: HttpRequest, name: str = "") -> HttpResponse:
+    try:
+        _require_method(request, "GET")
+        presented_key(request.headers)
+        return completions.models(name)
+    except Refusal as refusal:
+        return _refuse_as_openai(refusal)
+
+
+@csrf_exempt
+def other_openai_route(request: HttpRequest) -> HttpResponse:
+    return _refuse_as_openai(NotFound(gettext("Only /v1/chat/completions and /v1/models are served here.")))
+
+
+def _admit_openai_client(request: HttpRequest) -> Access:
+    key = presented_key(request.headers)
+    if key.app.owner_id is None and not request.headers.get("X-End-User", "").strip():
+        raise Refusal(
+            gettext(
+                "A service key must name its end user in the X-End-User header. "
+                "The body's user field does not choose whose memory is used."
+            )
+        )
+    return header_access(key, request.headers)
+
+
+def _refuse_as_openai(refusal: Refusal) -> HttpResponse:
+    status, body = describe_error(refusal)
+    return JsonResponse(body, status=status, headers=refusal_headers(refusal))
+
+
+def _store_route(
+    route: str, view: Callable[[HttpRequest, Access], HttpResponse], *methods: str
+) -> URLPattern:
+    @csrf_exempt
+    def guarded(request: HttpRequest) -> HttpResponse:
+        try:
+            _require_method(request, *methods)
+            return view(request, open_door(request.headers))
+        except Refusal as refusal:
+            return JsonResponse(
+                {"detail": str(refusal)}, status=refusal.status, headers=refusal_headers(refusal)
+            )
+
+    return path(f"langgraph/store/{route}", guarded)
+
+
+def _require_method(request: HttpRequest, *methods: str) -> None:
+    if request.method not in methods:
+        raise WrongMethod(gettext("This route takes: %s.") % ", ".join(methods))
+
+
+urlpatterns = [
+    path("v1/chat/completions", chat_completions),
+    path("v1/models", models),
+    path("v1/models/<path:name>", models),
+    re_path(r"^v1/", other_openai_route),
+    _store_route("items", store.one_item, "GET", "PUT", "DELETE"),
+    _store_route("items/search", store.search, "POST"),
+    _store_route("namespaces", store.namespaces, "POST"),
+    _store_route("batch", store.batch, "POST"),
+]

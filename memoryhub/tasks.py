@@ -1,0 +1,87 @@
+"""Celery's tasks, and the handler of each kind of job. A task carries ids, and is safe to lose or to run twice.
+
+The tasks' names are fixed, because messages that wait in Redis and beat's schedule hold them.
+"""
+
+from typing import Any, assert_never
+from uuid import UUID
+
+from celery import shared_task
+from celery.signals import worker_ready
+from django.db import connection
+
+from memories.jobs.worker import resend_due, run_next_job
+from memories.learning.audit import audit_vault, reconcile_new
+from memories.learning.distil import distil_notes
+from memories.learning.journal import write_note
+from memories.learning.learn import learn_conversation
+from memories.learning.names import name_messages
+from memories.learning.nightly import schedule_nightly
+from memories.learning.relearning import retry_set_aside
+from memories.learning.summarise import summarise_conversation
+from memories.models import Job
+from memories.recall.indexing import embed_passages, index_messages, schedule_reembedding
+from memories.writing.rescan import rescan_vault
+from privacy.importing import run_import
+from privacy.retention import expire_records, schedule_expiry
+from privacy.wipe import purge_vault
+
+
+def handle_job(job: Job) -> bool:
+    """Does one batch of the job, and returns whether more remains. mypy reports a kind that has no case."""
+    match kind := Job.Kind(job.kind):
+        case Job.Kind.INDEX:
+            return index_messages(job)
+        case Job.Kind.EMBED:
+            return embed_passages(job)
+        case Job.Kind.NAME:
+            return name_messages(job)
+        case Job.Kind.LEARN:
+            return learn_conversation(job)
+        case Job.Kind.RELEARN:
+            return retry_set_aside(job)
+        case Job.Kind.RECONCILE:
+            return reconcile_new(job)
+        case Job.Kind.SUMMARISE:
+            return summarise_conversation(job)
+        case Job.Kind.JOURNAL:
+            return write_note(job)
+        case Job.Kind.DISTIL:
+            return distil_notes(job)
+        case Job.Kind.AUDIT:
+            return audit_vault(job)
+        case Job.Kind.RESCAN:
+            return rescan_vault(job)
+        case Job.Kind.IMPORT:
+            return run_import(job)
+        case Job.Kind.EXPIRE:
+            return expire_records(job)
+        case Job.Kind.PURGE:
+            return purge_vault(job)
+    assert_never(kind)
+
+
+@shared_task(name="memories.tasks.work")
+def work(vault_id: str, kind: str) -> None:
+    run_next_job(UUID(vault_id), kind, handle_job)
+
+
+@shared_task(name="memories.tasks.sweep")
+def sweep() -> None:
+    resend_due()
+
+
+@shared_task(name="memories.tasks.nightly")
+def nightly() -> None:
+    schedule_nightly()
+
+
+@shared_task(name="privacy.tasks.expire")
+def expire() -> None:
+    schedule_expiry()
+
+
+@worker_ready.connect
+def notice_new_embedder(**kwargs: Any) -> None:
+    schedule_reembedding()
+    connection.close()

@@ -1,0 +1,101 @@
+"""API keys, and the one way from a key to an Access. Every door for apps goes through `authenticate`."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from urllib.parse import unquote_to_bytes
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext
+
+from memories.errors import Forbidden, Invalid, Refusal
+from memories.language.text import checked
+from memories.models import App, Space
+from memories.vaults.access import Access, Permission
+from memories.vaults.owners import app_access
+from memories.vaults.spaces import MAX_NAME, checked_name
+from privacy.models import Key
+from privacy.throttle import throttle
+from privacy.tokens import digest, new_token
+
+PERSONAL_PERMISSIONS = (Permission.READ, Permission.WRITE)
+_LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+class Unauthorised(Refusal):
+    status = 401
+
+
+def create_key(
+    app_name: str,
+    owner: User | None = None,
+    permissions: Collection[str] | None = None,
+    expires_at: datetime | None = None,
+) -> tuple[Key, str]:
+    """Returns the key's secret too, which cannot be had again. With no owner it is a service key."""
+    if permissions is None:
+        permissions = PERSONAL_PERMISSIONS if owner else tuple(Permission)
+    if not permissions or set(permissions) - set(Permission):
+        raise Invalid(gettext("Choose one or more permissions from: %s.") % ", ".join(Permission))
+    if expires_at and expires_at <= timezone.now():
+        raise Invalid(gettext("The key would have expired already."))
+    name, secret = checked_name(app_name), new_token("mh_")
+    if owner and name == Space.DEFAULT:
+        raise Invalid(gettext("That name is taken by the default space."))
+    with transaction.atomic():
+        key = Key.objects.create(
+            app=App.objects.get_or_create(owner=owner, name=name)[0],
+            digest=digest(secret),
+            prefix=secret[:9],
+            permissions=[str(name) for name in Permission if name in permissions],
+            expires_at=expires_at,
+        )
+    return key, secret
+
+
+def keys_of(owner: User | None) -> QuerySet[Key]:
+    """With None, the service keys."""
+    return Key.objects.filter(app__owner=owner).select_related("app").order_by("app__name", "-created_at")
+
+
+def revoke_key(key: Key) -> None:
+    Key.objects.filter(id=key.id, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def authenticate(secret: str) -> Key:
+    """Counts the request against the key's rate limit."""
+    now = timezone.now()
+    live = Key.objects.filter(Q(expires_at=None) | Q(expires_at__gt=now), revoked_at=None)
+    key = live.filter(digest=digest(secret)).select_related("app__owner").first()
+    if key is None or (key.app.owner and not key.app.owner.is_active):
+        raise Unauthorised(gettext("The key is missing, unknown, expired or revoked."))
+    if settings.RATE_LIMIT:
+        throttle(f"key:{key.id}", settings.RATE_LIMIT, timedelta(minutes=1))
+    if key.last_used_at is None or now - key.last_used_at > _LAST_USE_PRECISION:
+        Key.objects.filter(id=key.id).update(last_used_at=now)
+    return key
+
+
+def key_access(key: Key, end_user: str | None, space: str | None) -> Access:
+    """From the X-End-User and X-Space headers as they arrived."""
+    end_user, space = decoded_header(end_user, "X-End-User"), decoded_header(space, "X-Space")
+    if key.app.owner_id is None and not end_user.strip():
+        raise Refusal(gettext("A service key must name its end user in the X-End-User header."))
+    if key.app.owner_id is not None and (end_user or space not in ("", key.app.name)):
+        raise Forbidden(
+            gettext("A personal key acts for its owner in its own space. Leave out X-End-User and X-Space.")
+        )
+    if space:
+        checked(space, "X-Space", MAX_NAME)
+    return app_access(key.app, key.permissions, end_user, space)
+
+
+def decoded_header(header: str | None, name: str) -> str:
+    try:
+        # Servers read a header's bytes as Latin-1, so raw UTF-8 can be had back too.
+        return unquote_to_bytes((header or "").encode("latin-1")).decode()
+    except UnicodeError:
+        raise Refusal(gettext("%s must be percent-encoded UTF-8.") % name) from None
