@@ -58,7 +58,7 @@ services:
     image: redis:8
     restart: unless-stopped
     user: redis
-    # It holds only nudges, which are safe to lose.
+    # It holds only tasks that start jobs, which are safe to lose.
     command: ["redis-server", "--save", "", "--requirepass", "${REDIS_PASSWORD:?}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?}

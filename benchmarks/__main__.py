@@ -15,6 +15,9 @@ from pathlib import Path
 
 from benchmarks.instance import scratch_instance
 
+# A released command line keeps working.
+_ALIASES = {"doors": "endpoint"}
+
 
 def find_names() -> list[str]:
     # By their text: a module cannot be imported before Django is set up.
@@ -33,6 +36,7 @@ def main() -> None:
         help="use the chat and embedding servers that the environment or .env names; default: local mode",
     )
     options = parser.parse_args()
+    options.names = [_ALIASES.get(name, name) for name in options.names]
     if unknown := set(options.names) - set(names):
         parser.error(f"no benchmark is called {', '.join(sorted(unknown))}; choose from {', '.join(names)}")
     if not options.data.is_dir():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks.datasets import Turn
+from benchmarks.datasets import DatasetTurn
 from benchmarks.everyday_sets import Change, read_changes, says
 from benchmarks.harness import new_access, print_table, store_conversations, work
 from memories.learning.audit import start_audit
@@ -42,7 +42,7 @@ def measure(changes: Sequence[Change]) -> tuple[int | float, ...]:
 def follow(change: Change) -> str:
     access = new_access()
     for text, hours in ((change.first, 30), (change.later, 1)):
-        store_conversations(access, [[Turn("user", text, datetime.now(UTC) - timedelta(hours=hours))]])
+        store_conversations(access, [[DatasetTurn("user", text, datetime.now(UTC) - timedelta(hours=hours))]])
         work(access, Job.Kind.LEARN, Job.Kind.RECONCILE, may_fail=True)
     start_audit(access)
     work(access, Job.Kind.AUDIT, may_fail=True)

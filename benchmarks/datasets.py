@@ -13,7 +13,7 @@ Place = tuple[int, int]  # A conversation's number, and a turn's number in it.
 
 
 @dataclass(frozen=True)
-class Turn:
+class DatasetTurn:
     role: str
     content: str
     said_at: datetime
@@ -34,7 +34,7 @@ class Question:
 class History:
     """What goes into one vault, and what is asked of it."""
 
-    conversations: list[list[Turn]]
+    conversations: list[list[DatasetTurn]]
     questions: list[Question]
 
 
@@ -57,10 +57,10 @@ def read_locomo(data: Path) -> Iterator[History]:
         yield History(conversations, questions)
 
 
-def _locomo_turn(turn: dict[str, str], when: str) -> Turn:
+def _locomo_turn(turn: dict[str, str], when: str) -> DatasetTurn:
     content = f"{turn['text']} {turn.get('blip_caption', '')}".strip()
     said_at = datetime.strptime(when, "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-    return Turn("user", content, said_at, turn["speaker"])
+    return DatasetTurn("user", content, said_at, turn["speaker"])
 
 
 def read_longmemeval(data: Path) -> Iterator[History]:
@@ -77,7 +77,10 @@ def read_longmemeval(data: Path) -> Iterator[History]:
         if evidence:
             asked_at, answer = _numeric_time(sample["question_date"]), str(sample["answer"])
             yield History(
-                [[Turn(turn["role"], turn["content"], when) for turn in turns] for when, turns in parts],
+                [
+                    [DatasetTurn(turn["role"], turn["content"], when) for turn in turns]
+                    for when, turns in parts
+                ],
                 [Question(sample["question"], asked_at, evidence, answer, sample["question_type"])],
             )
 
@@ -99,7 +102,9 @@ def read_memdaily(data: Path) -> Iterator[History]:
             for qa in sample["question_list"]
             if (evidence := frozenset(places[step] for step in qa["target_step_id"] if step in places))
         ]
-        turns = [Turn("user", message["message"], _numeric_time(message["time"])) for message in messages]
+        turns = [
+            DatasetTurn("user", message["message"], _numeric_time(message["time"])) for message in messages
+        ]
         yield History([turns], questions)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from django.db import connection
 from django.utils import timezone
 
-from benchmarks.datasets import Turn
+from benchmarks.datasets import DatasetTurn
 from benchmarks.harness import new_access, print_table, store_conversations, work
 from memories.models import Job, Passage
 from memories.vaults.access import Access
@@ -69,7 +69,7 @@ def run(data: Path) -> None:
 def _fill(size: int) -> Access:
     access = new_access()
     store_conversations(
-        access, [[Turn("user", "Explain how the ledger migration copies each table.", timezone.now())]]
+        access, [[DatasetTurn("user", "Explain how the ledger migration copies each table.", timezone.now())]]
     )
     work(access, Job.Kind.INDEX)
     with connection.cursor() as cursor:

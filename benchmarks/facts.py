@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchmarks.datasets import Turn
+from benchmarks.datasets import DatasetTurn
 from benchmarks.everyday_sets import Labelled, read_messages, says
 from benchmarks.harness import new_access, print_table, store_conversations, work
 from memories.models import Job, Memory, Mention
@@ -22,7 +22,7 @@ def measure(messages: Sequence[Labelled]) -> tuple[int | float, ...]:
     count = Counter[str]()
     for message in messages:
         access = new_access()
-        store_conversations(access, [[Turn("user", message.text, datetime.now(UTC))]])
+        store_conversations(access, [[DatasetTurn("user", message.text, datetime.now(UTC))]])
         # A weak chat model may fail on a message, which then counts as giving no memory.
         count["failed"] += not work(access, Job.Kind.INDEX, Job.Kind.LEARN, may_fail=True)
         texts = list(Memory.objects.filter(vault=access.vault).values_list("text", flat=True))

@@ -5,7 +5,7 @@ from itertools import cycle
 
 from django.db import connection
 
-from benchmarks.datasets import Turn
+from benchmarks.datasets import DatasetTurn
 from benchmarks.harness import new_access, store_conversations, work
 from memories.language.statements import MAX_TEXT
 from memories.models import Job, Passage
@@ -13,7 +13,7 @@ from memories.recall.passages import split_text
 from memories.vaults.access import Access
 from memories.writing.editing import add_memory
 
-Conversations = Sequence[Sequence[Turn]]
+Conversations = Sequence[Sequence[DatasetTurn]]
 
 _COPY_PASSAGES = """
     INSERT INTO memories_passage
@@ -25,7 +25,7 @@ _COPY_PASSAGES = """
 
 def take_passages(conversations: Conversations, passages: int) -> Conversations:
     """Repeats them if they make too few passages."""
-    taken: list[list[Turn]] = []
+    taken: list[list[DatasetTurn]] = []
     for turns in cycle(conversations):
         taken.append([])
         for turn in turns:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from uuid import UUID, uuid4
 
-from benchmarks.datasets import Place, Turn
+from benchmarks.datasets import DatasetTurn, Place
 from memories import jobs
 from memories.jobs.worker import due_jobs, run_next_job
 from memories.models import App, Job
@@ -23,7 +23,7 @@ def new_access() -> Access:
     return app_access(app, list(Permission), uuid4().hex)
 
 
-def store_conversations(access: Access, conversations: Sequence[Sequence[Turn]]) -> dict[UUID, Place]:
+def store_conversations(access: Access, conversations: Sequence[Sequence[DatasetTurn]]) -> dict[UUID, Place]:
     """Says where each stored message came from. Runs no background work."""
     places: dict[UUID, Place] = {}
     for number, turns in enumerate(conversations):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from benchmarks.datasets import Turn
+from benchmarks.datasets import DatasetTurn
 from benchmarks.harness import new_access, print_table, store_conversations, work
 from memories.models import Job, Memory
 
@@ -18,7 +18,7 @@ TASK_CHATS = ("sharegpt", "ultrachat")
 def run(data: Path) -> None:
     facts = read_persona_facts(data)
     kept = sum(
-        any(fact in text.lower() for text in learn([Turn("user", sentence, SAID_AT)]))
+        any(fact in text.lower() for text in learn([DatasetTurn("user", sentence, SAID_AT)]))
         for sentence, fact in facts
     )
     print_table(("Set", "Facts", "Kept"), [("Dialogue NLI personas", len(facts), kept / len(facts))])
@@ -29,7 +29,7 @@ def run(data: Path) -> None:
     )
 
 
-def learn(turns: Sequence[Turn]) -> list[str]:
+def learn(turns: Sequence[DatasetTurn]) -> list[str]:
     """Every memory, superseded ones too, that one conversation leaves in an empty vault."""
     access = new_access()
     store_conversations(access, [turns])
@@ -37,7 +37,7 @@ def learn(turns: Sequence[Turn]) -> list[str]:
     return list(Memory.objects.filter(vault=access.vault).values_list("text", flat=True))
 
 
-def measure_yield(chats: list[list[Turn]]) -> tuple[int, float]:
+def measure_yield(chats: list[list[DatasetTurn]]) -> tuple[int, float]:
     turns = sum(turn.role == "user" for chat in chats for turn in chat)
     return turns, sum(len(learn(chat)) for chat in chats) / turns
 
@@ -49,9 +49,11 @@ def read_persona_facts(data: Path) -> list[tuple[str, str]]:
     return [(sentence, fact) for sentence, fact in rows if fact in sentence.lower()]
 
 
-def read_task_chats(data: Path) -> list[list[Turn]]:
+def read_task_chats(data: Path) -> list[list[DatasetTurn]]:
     chats = {
-        name: [Turn(turn["role"], turn["content"], SAID_AT) for turn in turns if turn["content"].strip()]
+        name: [
+            DatasetTurn(turn["role"], turn["content"], SAID_AT) for turn in turns if turn["content"].strip()
+        ]
         for sample in json.loads(gzip.decompress((data / "longmemeval_s.json.gz").read_bytes()))
         for name, turns in zip(sample["haystack_session_ids"], sample["haystack_sessions"], strict=True)
         if name.startswith(TASK_CHATS)
@@ -59,11 +61,11 @@ def read_task_chats(data: Path) -> list[list[Turn]]:
     return [chat for chat in chats.values() if chat]
 
 
-def read_memorybank(data: Path) -> list[list[Turn]]:
+def read_memorybank(data: Path) -> list[list[DatasetTurn]]:
     people = json.loads((data / "memorybank_zh.json").read_bytes()).values()
     return [
         [
-            Turn(role, exchange[field], SAID_AT)
+            DatasetTurn(role, exchange[field], SAID_AT)
             for exchange in day
             for role, field in (("user", "query"), ("assistant", "response"))
         ]

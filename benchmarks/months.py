@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from benchmarks.datasets import Turn
+from benchmarks.datasets import DatasetTurn
 from benchmarks.everyday_sets import read_months, says
 from benchmarks.harness import new_access, print_table, store_conversations, work
 from memories.learning.audit import start_audit
@@ -34,7 +34,8 @@ def live(conversations: list[dict[str, Any]]) -> Access:
     for number, conversation in enumerate(conversations):
         at = datetime.now(UTC) - timedelta(days=last_day + 1 - conversation["day"], minutes=-number)
         turns = [
-            Turn("user", text, at + timedelta(seconds=n)) for n, text in enumerate(conversation["messages"])
+            DatasetTurn("user", text, at + timedelta(seconds=n))
+            for n, text in enumerate(conversation["messages"])
         ]
         store_conversations(access, [turns])
         work(access, may_fail=True)

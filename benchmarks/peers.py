@@ -10,14 +10,14 @@ from uuid import uuid4
 from langchain_core.embeddings import Embeddings
 from psycopg import sql
 
-from benchmarks.datasets import Place, Turn
+from benchmarks.datasets import DatasetTurn, Place
 from memories.providers.embedding import embed_query, embed_texts
 from memoryhub.runtime.home import SUPERUSER, embedded_database_url, home
 from memoryhub.runtime.postgres import connect_as_superuser
 
 Search = Callable[[str, int], list[Place]]
 # Stores one person's conversations, and gives the function that searches them.
-Peer = Callable[[Sequence[Sequence[Turn]]], Search]
+Peer = Callable[[Sequence[Sequence[DatasetTurn]]], Search]
 
 
 class OurEmbedder(Embeddings):
@@ -55,7 +55,7 @@ def _open_mem0(stack: ExitStack, size: int) -> Peer:
     )
     stack.callback(memory.vector_store.connection_pool.close)
 
-    def store(conversations: Sequence[Sequence[Turn]]) -> Search:
+    def store(conversations: Sequence[Sequence[DatasetTurn]]) -> Search:
         user, places = uuid4().hex, {}
         for place, turn in _turns(conversations):
             added = memory.add([{"role": turn.role, "content": _text(turn)}], user_id=user, infer=False)
@@ -83,7 +83,7 @@ def _open_langgraph(stack: ExitStack, size: int) -> Peer:
     items = stack.enter_context(PostgresStore.from_conn_string(_new_database(), index=index))
     items.setup()
 
-    def store(conversations: Sequence[Sequence[Turn]]) -> Search:
+    def store(conversations: Sequence[Sequence[DatasetTurn]]) -> Search:
         namespace = (uuid4().hex,)
         items.batch(
             [
@@ -108,10 +108,10 @@ def _new_database() -> str:
     return embedded_database_url(SUPERUSER, name)
 
 
-def _turns(conversations: Sequence[Sequence[Turn]]) -> Iterator[tuple[Place, Turn]]:
+def _turns(conversations: Sequence[Sequence[DatasetTurn]]) -> Iterator[tuple[Place, DatasetTurn]]:
     return (((c, t), turn) for c, turns in enumerate(conversations) for t, turn in enumerate(turns))
 
 
-def _text(turn: Turn) -> str:
+def _text(turn: DatasetTurn) -> str:
     """With the speaker's name, as we embed it."""
     return f"{turn.name}: {turn.content}" if turn.name else turn.content

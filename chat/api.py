@@ -9,10 +9,10 @@ from asgiref.sync import async_to_sync
 from django.http import HttpResponseBase, StreamingHttpResponse
 from pydantic import BaseModel, Field
 
-from chat import replies
-from chat.replies import Exchange
+from chat.asking import ChatExchange, ask, ask_again
+from chat.replies import stream_reply
 from memories.api.calls import Call, json_response
-from memories.api.errors import describe_fault
+from memories.api.errors import describe_error
 from memories.api.inputs import Content, Input, example
 from memories.api.routing import READ, WRITE, Routes
 from memories.api.schemas import HitOut, MessageOut, Output, show_hits
@@ -61,7 +61,7 @@ def reply(request: Call, id: UUID, body: Question) -> HttpResponseBase:
     With `stream`, `delta` events carry `{content}`. The last is `done`, with the usual answer, or `error`.
     """
     access = request.caller.access
-    return _deliver(replies.ask(access, find(access.conversations(), id), body.content), body)
+    return _deliver(ask(access, find(access.conversations(), id), body.content), body)
 
 
 @routes.route(
@@ -70,10 +70,10 @@ def reply(request: Call, id: UUID, body: Question) -> HttpResponseBase:
 def retry_reply(request: Call, id: UUID, body: Delivery | None = None) -> HttpResponseBase:
     """Answers the last user message anew, in place of a reply that failed or was stopped."""
     access = request.caller.access
-    return _deliver(replies.ask_again(access, find(access.conversations(), id)), body or Delivery())
+    return _deliver(ask_again(access, find(access.conversations(), id)), body or Delivery())
 
 
-def _deliver(exchange: Exchange, delivery: Delivery) -> HttpResponseBase:
+def _deliver(exchange: ChatExchange, delivery: Delivery) -> HttpResponseBase:
     # Now, since memories were read and the question written however the reply ends.
     for action in ("read", "write"):
         log_access(exchange.access, action)
@@ -84,18 +84,18 @@ def _deliver(exchange: Exchange, delivery: Delivery) -> HttpResponseBase:
     return json_response(_show(exchange, delivery))
 
 
-async def _wait_for_reply(exchange: Exchange) -> None:
-    async for _ in replies.stream_reply(exchange):
+async def _wait_for_reply(exchange: ChatExchange) -> None:
+    async for _ in stream_reply(exchange):
         pass
 
 
-async def _events(exchange: Exchange, delivery: Delivery) -> AsyncIterator[bytes]:
+async def _events(exchange: ChatExchange, delivery: Delivery) -> AsyncIterator[bytes]:
     try:
-        async with aclosing(replies.stream_reply(exchange)) as pieces:
+        async with aclosing(stream_reply(exchange)) as pieces:
             async for piece in pieces:
                 yield _event("delta", Delta(content=piece))
     except Exception as error:
-        yield _event("error", describe_fault(error))
+        yield _event("error", describe_error(error))
     else:
         yield _event("done", _show(exchange, delivery))
 
@@ -105,7 +105,7 @@ def _event(name: str, data: BaseModel) -> bytes:
     return f"event: {name}\ndata: {data.model_dump_json(ensure_ascii=True)}\n\n".encode()
 
 
-def _show(exchange: Exchange, delivery: Delivery) -> ReplyOut:
+def _show(exchange: ChatExchange, delivery: Delivery) -> ReplyOut:
     return ReplyOut.model_validate(
         {
             "message": exchange.reply,

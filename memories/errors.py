@@ -1,36 +1,36 @@
-"""What can go wrong for a caller. Each door turns these into its own shape. None quotes content."""
+"""Names what can go wrong for a caller. Each endpoint renders these in its own format. None quotes content."""
 
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 
-class Refusal(Exception):
+class RequestError(Exception):
     """The request cannot be done as asked; the text says why."""
 
     status = 400
 
 
-class Invalid(Refusal):
+class Invalid(RequestError):
     status = 422
 
 
-class Forbidden(Refusal):
+class Forbidden(RequestError):
     status = 403
 
 
-class NotFound(Refusal):
+class NotFound(RequestError):
     status = 404
 
 
-class Clash(Refusal):
+class ConflictError(RequestError):
     status = 409
 
 
-class TooLarge(Refusal):
+class TooLarge(RequestError):
     status = 413
 
 
-class Fenced(Clash):
+class ErasedError(ConflictError):
     """Something was erased since the work began, so its result may hold erased text."""
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ def explain(cause: str) -> str:
     return str(CAUSES.get(cause) or gettext("The cause is unknown."))
 
 
-class ProviderError(Refusal):
+class ProviderError(RequestError):
     status = 502
 
     def __init__(self, cause: str) -> None:

@@ -1,4 +1,4 @@
-"""The REST API: every app's routes behind one check of the key, and one shape for errors."""
+"""The REST API: every app's routes behind one check of the key, and one format for errors."""
 
 from collections.abc import Callable
 from functools import partial, wraps
@@ -13,11 +13,11 @@ from ninja.errors import HttpError, ValidationError
 from chat import api as replies
 from memories.api import conflicts, conversations, entities, memories, recalls, search, spaces, vault
 from memories.api.calls import Call, Caller
-from memories.api.errors import describe_fault
+from memories.api.errors import describe_error
 from memories.api.parsing import StrictParser
-from memories.errors import Refusal
+from memories.errors import RequestError
 from privacy.api import end_users, erasures, files
-from privacy.authentication import header_access, presented_key, refusal_headers
+from privacy.authentication import error_headers, header_access, presented_key
 
 View = Callable[..., HttpResponseBase]
 
@@ -43,8 +43,8 @@ class Docs(Swagger):
 
 
 def error_response(request: HttpRequest, error: Any) -> HttpResponse:
-    fault = describe_fault(error)
-    headers = refusal_headers(error) if isinstance(error, Refusal) else {}
+    fault = describe_error(error)
+    headers = error_headers(error) if isinstance(error, RequestError) else {}
     return JsonResponse(
         fault.model_dump(exclude={"status"}, exclude_none=True), status=fault.status, headers=headers
     )

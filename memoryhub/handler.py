@@ -17,8 +17,8 @@ class Handler(ASGIHandler):
         limit = MAX_UPLOAD if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         # The form around a file is not part of the file.
         if int(headers.get(b"content-length", 0)) > limit + (MIB if is_upload else 0):
-            refusal = JsonResponse({"detail": f"The request is larger than {limit // MIB} MB."}, status=413)
-            await self.send_response(refusal, send)
+            response = JsonResponse({"detail": f"The request is larger than {limit // MIB} MB."}, status=413)
+            await self.send_response(response, send)
         else:
             await super().handle(scope, receive, send)
 

@@ -1,4 +1,4 @@
-"""What holds for every page: a strict content security policy, no caching, and refusals that name their cause."""
+"""What holds for every page: a strict content security policy, no caching, and errors that name their cause."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.translation import gettext
 
-from memories.errors import NotFound, Refusal
+from memories.errors import NotFound, RequestError
 from memories.web.shortcuts import is_htmx
 from privacy.throttle import Throttled
 
@@ -27,17 +27,17 @@ class PageMiddleware(MiddlewareMixin):
     def process_view(
         self, request: HttpRequest, view: Callable[..., Any], args: Any, kwargs: Any
     ) -> HttpResponse | None:
-        # The doors for apps take no CSRF token. They read their own bodies and have their own errors.
+        # The endpoints for apps take no CSRF token. They read their own bodies and have their own errors.
         if getattr(view, "csrf_exempt", False):
             return None
         if _UNSTORABLE.search(request.path):
-            return _refuse(request, NotFound(gettext("That no longer exists.")))
+            return _render_error(request, NotFound(gettext("That no longer exists.")))
         _clean(request.GET)
         _clean(request.POST)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return _refuse(request, error) if isinstance(error, Refusal) else None
+        return _render_error(request, error) if isinstance(error, RequestError) else None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         response.setdefault("Content-Security-Policy", POLICY)
@@ -57,12 +57,12 @@ def _clean(values: QueryDict) -> None:
         texts[:] = [_UNSTORABLE.sub("", text) for text in texts]
 
 
-def _refuse(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+def _render_error(request: HttpRequest, error: RequestError) -> HttpResponse:
     if is_htmx(request):
-        response = HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
+        response = HttpResponse(str(error), "text/plain; charset=utf-8", error.status)
     else:
-        context = {"status": refusal.status, "cause": str(refusal)}
-        response = render(request, "error.html", context, status=refusal.status)
-    if isinstance(refusal, Throttled):
-        response["Retry-After"] = refusal.seconds
+        context = {"status": error.status, "cause": str(error)}
+        response = render(request, "error.html", context, status=error.status)
+    if isinstance(error, Throttled):
+        response["Retry-After"] = error.seconds
     return response

@@ -1,4 +1,4 @@
-"""API keys, and the one way from a key to an Access. Every door for apps goes through `authenticate`."""
+"""API keys, and the one way from a key to an Access. Every endpoint for apps goes through `authenticate`."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.errors import Forbidden, Invalid, Refusal
+from memories.errors import Forbidden, Invalid, RequestError
 from memories.language.text import checked
 from memories.models import App, Space
 from memories.vaults.access import Access, Permission
@@ -25,7 +25,7 @@ PERSONAL_PERMISSIONS = (Permission.READ, Permission.WRITE)
 _LAST_USE_PRECISION = timedelta(minutes=1)
 
 
-class Unauthorised(Refusal):
+class Unauthorised(RequestError):
     status = 401
 
 
@@ -83,7 +83,7 @@ def key_access(key: Key, end_user: str | None, space: str | None) -> Access:
     """From the X-End-User and X-Space headers as they arrived."""
     end_user, space = decoded_header(end_user, "X-End-User"), decoded_header(space, "X-Space")
     if key.app.owner_id is None and not end_user.strip():
-        raise Refusal(gettext("A service key must name its end user in the X-End-User header."))
+        raise RequestError(gettext("A service key must name its end user in the X-End-User header."))
     if key.app.owner_id is not None and (end_user or space not in ("", key.app.name)):
         raise Forbidden(
             gettext("A personal key acts for its owner in its own space. Leave out X-End-User and X-Space.")
@@ -98,4 +98,4 @@ def decoded_header(header: str | None, name: str) -> str:
         # Servers read a header's bytes as Latin-1, so raw UTF-8 can be had back too.
         return unquote_to_bytes((header or "").encode("latin-1")).decode()
     except UnicodeError:
-        raise Refusal(gettext("%s must be percent-encoded UTF-8.") % name) from None
+        raise RequestError(gettext("%s must be percent-encoded UTF-8.") % name) from None

@@ -1,15 +1,15 @@
-"""What every door for apps shares: the headers that lead to an Access, and those that go with a refusal."""
+"""Turns an app's headers into an Access, and gives the headers that go with an error."""
 
 from collections.abc import Mapping
 
-from memories.errors import Refusal
+from memories.errors import RequestError
 from memories.vaults.access import Access
 from privacy.api_keys import Unauthorised, authenticate, key_access
 from privacy.models import Key
 from privacy.throttle import Throttled
 
 
-def open_door(headers: Mapping[str, str]) -> Access:
+def authenticate_headers(headers: Mapping[str, str]) -> Access:
     return header_access(presented_key(headers), headers)
 
 
@@ -29,9 +29,9 @@ def header(headers: Mapping[str, str], name: str) -> str | None:
     return next((headers[given] for given in headers if given.lower() == name.lower()), None)
 
 
-def refusal_headers(refusal: Refusal) -> dict[str, str]:
-    if isinstance(refusal, Throttled):
-        return {"Retry-After": str(refusal.seconds)}
-    if isinstance(refusal, Unauthorised):
+def error_headers(error: RequestError) -> dict[str, str]:
+    if isinstance(error, Throttled):
+        return {"Retry-After": str(error.seconds)}
+    if isinstance(error, Unauthorised):
         return {"WWW-Authenticate": "Bearer"}
     return {}

@@ -9,7 +9,7 @@ from django.db.models import DateTimeField, Exists, ExpressionWrapper, F, OuterR
 from django.utils import timezone
 
 from memories import jobs
-from memories.errors import Fenced
+from memories.errors import ErasedError
 from memories.forgetting.erase import carry_out, delete_memories, remove_messages
 from memories.forgetting.expiry import withdraw_from_messages
 from memories.forgetting.plan import Plan, find_retellings
@@ -34,7 +34,7 @@ def schedule_expiry() -> None:
         _with_old_rows(Memory.objects.all(), "stated_at", "memory_days", now),
     ]
     for vault in Vault.objects.filter(id__in=due[0].union(*due[1:])).iterator():
-        with suppress(Fenced), locked(vault):
+        with suppress(ErasedError), locked(vault):
             jobs.schedule(vault, Job.Kind.EXPIRE)
     Replay.objects.filter(created_at__lt=now - REPLAYS).delete()
     Throttle.objects.filter(ends_at__lt=now).delete()

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 
-from memories.errors import Refusal
+from memories.errors import RequestError
 from privacy.models import Throttle
 
 _COUNT = """
@@ -18,7 +18,7 @@ _COUNT = """
 """
 
 
-class Throttled(Refusal):
+class Throttled(RequestError):
     status = 429
 
     def __init__(self, seconds: int) -> None:

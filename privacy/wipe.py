@@ -39,10 +39,10 @@ def wipe(
         Vault.objects.filter(id=vault.id).update(owner=None, app=None, end_user="", erased_at=timezone.now())
         Memory.objects.filter(vault=vault).exclude(team=None).update(team=None, scope=Memory.Scope.PRIVATE)
         if start_afresh:
-            kept = ("owner_id", "app_id", "end_user", "holder", *VaultSettings.__annotations__)
+            kept = ("owner_id", "app_id", "end_user", "owner_ref", *VaultSettings.__annotations__)
             _keep_keys_spent(vault, Vault.objects.create(**{name: getattr(vault, name) for name in kept}))
         receipt = Receipt.objects.create(
-            id=receipt_id or uuid4(), holder=vault.holder, erased_from=vault.id, kind=kind
+            id=receipt_id or uuid4(), owner_ref=vault.owner_ref, erased_from=vault.id, kind=kind
         )
         log_access(access, "close" if kind == Receipt.Kind.CLOSURE else "wipe", receipt.id)
         jobs.schedule(vault, Job.Kind.PURGE)

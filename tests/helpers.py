@@ -8,7 +8,8 @@ from asgiref.sync import async_to_sync
 from django.db import connection
 from django.utils import timezone
 
-from chat.replies import ask, stream_reply
+from chat.asking import ask
+from chat.replies import stream_reply
 from memories import jobs
 from memories.jobs.worker import due_jobs, run_next_job
 from memories.models import Job

@@ -24,7 +24,7 @@ from privacy.links import create_link
 from privacy.models import Link
 from privacy.registry import EXPORTED
 from tests.helpers import tell
-from tests.staff.scene import MARKER, client_of, furnish, grant_for, make_staff
+from tests.privacy.staff.scene import MARKER, client_of, furnish, grant_for, make_staff
 
 pytestmark = pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 
@@ -68,7 +68,7 @@ class Walk:
             "link": Link.objects.get(),
             "service_key": keys_of(None).get(),
         }
-        self.holders = [owner.vault.holder, records.pop("end_user").holder]
+        self.owner_refs = [owner.vault.owner_ref, records.pop("end_user").owner_ref]
         self.ids = ids = {name: str(record.id) for name, record in records.items()}
         # Ids travel in queries and forms too. One group at a time, or the first refusal would hide the rest.
         typed = {
@@ -134,7 +134,7 @@ class Walk:
             return set(cursor.fetchall())
 
     def addresses(self, route):
-        values = {"uuid": self.ids.values(), "str": self.holders}
+        values = {"uuid": self.ids.values(), "str": self.owner_refs}
         if route.count("<uuid:") > 1:
             values["uuid"] = [self.ids["grant"], self.ids["memory"]]
         choices = [values.get(kind, [self.ids["memory"]]) for kind in PARAMETER.findall(route)]
@@ -191,7 +191,7 @@ def test_no_page_shows_or_changes_what_is_the_owners(owner, stranger):
     assert "maths" in walk.send(client_of(walk.teammate), "get", f"/memories/{walk.ids['shared']}/")[1]
 
 
-def test_a_login_opens_none_of_the_doors_for_apps(owner):
+def test_a_login_opens_none_of_the_endpoints_for_apps(owner):
     client, statuses = client_of(owner.vault.owner), {}
     for route, entry in routes():
         if getattr(entry.callback, "csrf_exempt", False):

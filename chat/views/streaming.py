@@ -16,10 +16,11 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_POST
 
+from chat.asking import ChatExchange, ask, ask_again
 from chat.markdown import render_markdown
-from chat.replies import Exchange, ask, ask_again, stream_reply
+from chat.replies import stream_reply
 from chat.views.pages import read_id
-from memories.errors import Refusal
+from memories.errors import RequestError
 from memories.language.text import checked
 from memories.models.conversations import MAX_CONTENT
 from memories.vaults.access import Access, find
@@ -50,14 +51,14 @@ def retry(request: HttpRequest, access: Access, id: UUID) -> StreamingHttpRespon
     return _stream(ask_again(access, find(access.conversations(), id)))
 
 
-def _stream(exchange: Exchange) -> StreamingHttpResponse:
+def _stream(exchange: ChatExchange) -> StreamingHttpResponse:
     # The header keeps nginx from holding the lines back.
     return StreamingHttpResponse(
         _lines(exchange), content_type="application/x-ndjson", headers={"X-Accel-Buffering": "no"}
     )
 
 
-async def _lines(exchange: Exchange) -> AsyncIterator[str]:
+async def _lines(exchange: ChatExchange) -> AsyncIterator[str]:
     id, question = exchange.conversation.id, exchange.question
     yield _line(
         conversation=str(id),
@@ -66,8 +67,8 @@ async def _lines(exchange: Exchange) -> AsyncIterator[str]:
         messages=reverse("chat_messages", args=[id], query={"after": question.position - 1}),
     )
     text, render_at = "", 0.0
-    # A refusal's cause is stored with the reply.
-    with suppress(Refusal):
+    # An error's cause is stored with the reply.
+    with suppress(RequestError):
         async with aclosing(stream_reply(exchange)) as pieces:
             async for piece in pieces:
                 text += piece

@@ -37,7 +37,7 @@ class Entry:
         return explain(self.message.cause)
 
     @property
-    def masked_at_door(self) -> str:
+    def masked_secrets(self) -> str:
         return _listed(self.message.masked)
 
     @property

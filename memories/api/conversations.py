@@ -91,7 +91,7 @@ def start_conversation(request: Call, body: NewConversation | None = None) -> Sa
     details = {name: value for name, value in body.given().items() if name != "thread"}
     if body.thread:
         return _saved(request, conversations.open_named(access, body.thread, **details), body.title)
-    return _saved(request, messages.start_conversation(access, **details), body.title)
+    return _saved(request, conversations.start_conversation(access, **details), body.title)
 
 
 @routes.route("GET /conversations", READ)
@@ -112,7 +112,7 @@ def get_conversation(request: Call, id: UUID) -> ConversationOut:
 @routes.route("PATCH /conversations/{id}", WRITE)
 def rename_conversation(request: Call, id: UUID, body: Renaming) -> SavedConversation:
     access = request.caller.access
-    conversation = messages.rename_conversation(access, find(access.conversations(), id), body.title)
+    conversation = conversations.rename_conversation(access, find(access.conversations(), id), body.title)
     return _saved(request, conversation, body.title)
 
 
@@ -133,8 +133,8 @@ def preview_deleting_conversation(request: Call, id: UUID) -> Preview:
 def add_messages(request: Call, id: UUID, body: NewMessages) -> StoredMessages:
     """Stores all of them or none. They are indexed and learned from in the background: see `GET /status`."""
     access = request.caller.access
-    messages = [messages.NewMessage(**message.given()) for message in body.messages]
-    stored = messages.add_messages(access, find(access.conversations(), id), messages)
+    new = [messages.NewMessage(**message.given()) for message in body.messages]
+    stored = messages.add_messages(access, find(access.conversations(), id), new)
     return StoredMessages(items=each(MessageOut)(stored))
 
 

@@ -13,7 +13,7 @@ from django.utils.translation import gettext
 from ninja.errors import HttpError, ValidationError
 from pydantic import BaseModel
 
-from memories.errors import ProviderError, Refusal, explain
+from memories.errors import ProviderError, RequestError, explain
 
 logger = logging.getLogger(__name__)
 
@@ -27,13 +27,13 @@ class Fault(BaseModel):
     cause: str | None = None
 
 
-def describe_fault(error: Exception) -> Fault:
+def describe_error(error: Exception) -> Fault:
     # ninja wraps what its parser raises.
     match error.__cause__ if isinstance(error, HttpError) else error:
         case ProviderError() as failure:
             return Fault(status=failure.status, detail=str(failure), cause=failure.cause)
-        case Refusal() as refusal:
-            return Fault(status=refusal.status, detail=str(refusal))
+        case RequestError() as known:
+            return Fault(status=known.status, detail=str(known))
         case ValidationError(errors=errors):
             return Fault(status=422, detail=" ".join(map(_describe_field, errors[:_MAX_REPORTED])))
         case Http404():

@@ -30,11 +30,11 @@ from pydantic import BaseModel
 from memories.api.calls import Call, json_response
 from memories.api.openapi import MAX_IDEMPOTENCY_KEY
 from memories.api.schemas import ReceiptOut
-from memories.errors import Clash, Fenced, Invalid, NotFound
+from memories.errors import ConflictError, ErasedError, Invalid, NotFound
 from memories.language.text import checked
 from memories.models import Memory, Receipt, Replay
 from memories.vaults.access import Access
-from memories.vaults.locking import fenced, locked
+from memories.vaults.locking import locked, unless_erased
 
 LEASE = timedelta(minutes=5)
 WAIT_SECONDS = 15.0
@@ -48,7 +48,7 @@ Run = Callable[[], HttpResponseBase]
 def run_once(request: Call, values: Mapping[str, Any], run: Run, *, in_vault: bool) -> HttpResponseBase:
     key = checked(request.headers["Idempotency-Key"], "Idempotency-Key", MAX_IDEMPOTENCY_KEY)
     caller = request.caller
-    place = [caller.access.vault.holder, caller.access.space.name] if in_vault else []
+    place = [caller.access.vault.owner_ref, caller.access.space.name] if in_vault else []
     digest = _digest(caller.app.id, key)
     # With the permissions, because they decide how much an answer shows.
     request_digest = _digest(digest, place, sorted(caller.permissions), request.method, request.path, values)
@@ -57,7 +57,7 @@ def run_once(request: Call, values: Mapping[str, Any], run: Run, *, in_vault: bo
         return wiped
     try:
         return _claim_and_run(caller.access, digest, request_digest, run) if in_vault else run()
-    except (Clash, NotFound):
+    except (ConflictError, NotFound):
         # A twin's wipe may have taken the vault away meanwhile.
         if wiped := _earlier_wipe(request.receipt_id):
             return wiped
@@ -71,7 +71,7 @@ def _claim_and_run(access: Access, digest: str, request_digest: str, run: Run) -
         if claimed:
             return _run_and_keep(access, Replay.objects.filter(id=replay.id), run)
         if replay.status is not None and replay.body is None:
-            raise Clash(
+            raise ConflictError(
                 gettext(
                     "That Idempotency-Key's request was carried out, and its answer has been erased since."
                 )
@@ -81,7 +81,9 @@ def _claim_and_run(access: Access, digest: str, request_digest: str, run: Run) -
         if replay.body is not None:
             return HttpResponse(bytes(replay.body), replay.content_type, replay.status, headers=_REPLAYED)
         if time.monotonic() > deadline:
-            raise Clash(gettext("That Idempotency-Key's first request is still running. Try again later."))
+            raise ConflictError(
+                gettext("That Idempotency-Key's first request is still running. Try again later.")
+            )
         if not connection.in_atomic_block:
             connection.close()  # Or a crowd of duplicates would starve the first of the pool.
         time.sleep(0.1)
@@ -126,11 +128,11 @@ async def _keep_stream(
 
 def _keep(access: Access, claim: QuerySet[Replay], response: HttpResponseBase, body: bytes) -> None:
     try:
-        with fenced(access.vault):
+        with unless_erased(access.vault):
             if not _quotes_a_teammate(access, body):
                 claim.update(status=response.status_code, content_type=response["Content-Type"], body=body)
                 return
-    except Fenced:
+    except ErasedError:
         pass
     claim.update(status=response.status_code, request_digest="")
 

@@ -1,4 +1,4 @@
-"""What every request body shares. Limits are checked here too, so that a refusal names the field's place."""
+"""What every request body shares. Limits are checked here too, so that an error names the field's place."""
 
 import json
 from contextlib import suppress
@@ -55,8 +55,8 @@ def _storable(metadata: dict[str, Any]) -> Any:
         checked(json.dumps(metadata, ensure_ascii=False), "metadata", MAX_METADATA)
     try:
         return clean_json(metadata)
-    except Invalid as refusal:
-        raise ValueError(str(refusal).rstrip(".。")) from None
+    except Invalid as error:
+        raise ValueError(str(error).rstrip(".。")) from None
 
 
 Filled = AfterValidator(_filled)

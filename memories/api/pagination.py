@@ -47,9 +47,9 @@ def page(
     return Page(items=list(show(shown)), next=cursor)
 
 
-def each(shape: type[Out]) -> Callable[[Sequence[object]], list[Out]]:
-    """For a shape that is read straight from its row."""
-    return lambda rows: [shape.model_validate(row) for row in rows]
+def each(schema: type[Out]) -> Callable[[Sequence[object]], list[Out]]:
+    """For a schema that is read straight from its row."""
+    return lambda rows: [schema.model_validate(row) for row in rows]
 
 
 def write_cursor(place: datetime | int, record_id: UUID) -> str:

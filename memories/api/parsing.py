@@ -6,7 +6,7 @@ from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext
 from ninja.parser import Parser
 
-from memories.errors import Refusal
+from memories.errors import RequestError
 from memories.language.text import clean
 
 
@@ -15,14 +15,14 @@ class StrictParser(Parser):
         try:
             return json.loads(request.body.decode("utf-8-sig"), parse_constant=_refuse_constant)
         except UnicodeDecodeError:
-            raise Refusal(gettext("The body is not UTF-8.")) from None
+            raise RequestError(gettext("The body is not UTF-8.")) from None
         except json.JSONDecodeError as error:
             message = gettext("The body is not valid JSON: line %(line)d, column %(column)d.")
-            raise Refusal(message % {"line": error.lineno, "column": error.colno}) from None
+            raise RequestError(message % {"line": error.lineno, "column": error.colno}) from None
         except RecursionError:
-            raise Refusal(gettext("The body is nested too deeply.")) from None
+            raise RequestError(gettext("The body is nested too deeply.")) from None
         except ValueError:
-            raise Refusal(gettext("The body holds a number with too many digits.")) from None
+            raise RequestError(gettext("The body holds a number with too many digits.")) from None
 
     def parse_querydict(
         self, data: MultiValueDict[str, Any], list_fields: list[str], request: HttpRequest
@@ -37,4 +37,4 @@ class StrictParser(Parser):
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise Refusal(gettext("JSON numbers must be finite."))
+    raise RequestError(gettext("JSON numbers must be finite."))

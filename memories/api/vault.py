@@ -18,7 +18,7 @@ from memories.learning.relearning import start_relearning
 from memories.models import AccessEntry, Job
 from memories.providers.embedding import embedder_name
 from memories.recall.indexing import embedding_progress
-from memories.vaults import owners
+from memories.writing import vault_settings
 from memories.writing.vault_settings import MAX_DAYS
 
 routes = Routes("Vault")
@@ -135,14 +135,14 @@ def get_settings(request: Call) -> SettingsOut:
 def change_settings(request: Call, body: SettingsChange | None = None) -> SettingsOut:
     """For service keys. Setting a retention period needs `erase` too."""
     changes = body.given() if body else {}
-    return SettingsOut.model_validate(owners.change_settings(request.caller.access, **changes))
+    return SettingsOut.model_validate(vault_settings.change_settings(request.caller.access, **changes))
 
 
 @routes.route("GET /access-log", READ, log=False)
 def list_access_log(request: Call, paging: Query[Paging]) -> Page[AccessEntryOut]:
     """Newest first. A personal key sees what its own app did."""
     access = request.caller.access
-    entries = AccessEntry.objects.filter(holder=access.vault.holder)
+    entries = AccessEntry.objects.filter(owner_ref=access.vault.owner_ref)
     if access.is_confined:
         entries = entries.filter(app_id=request.caller.app.id)
     return page(entries, paging, each(AccessEntryOut))

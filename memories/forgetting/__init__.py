@@ -1,4 +1,4 @@
-"""Erasing part of a vault. Every kind takes one path: make a plan, then carry it out under the fence.
+"""Erases part of a vault. Every kind takes one path: make a plan, then carry it out under the vault's lock.
 
 - A forgotten memory goes with its earlier versions, sources, passages, conflicts and recalls.
 - Messages that would give it away are sealed: the owner can read them, and nothing else can.

@@ -57,7 +57,7 @@ def erase(access: Access, target: Target, *, delete_messages: bool = False) -> R
             Job.objects.filter(vault=vault, subject__in=gone.values("id")).delete()
             removed += delete_rows(type(target).objects.filter(id=target.id))
         receipt = Receipt.objects.create(
-            holder=vault.holder,
+            owner_ref=vault.owner_ref,
             erased_from=vault.id,
             kind=kind,
             status=Receipt.Status.DONE,

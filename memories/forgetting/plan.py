@@ -8,8 +8,8 @@ from uuid import UUID
 
 from django.db.models import Count, Max, Min, Q, QuerySet
 
-from memories.forgetting.sealing import find_telltales
-from memories.forgetting.traces import Trace, found_terms, sieve, trace_of, without_traces
+from memories.forgetting.sealing import find_revealing
+from memories.forgetting.traces import Trace, found_terms, prefilter, trace_of, without_traces
 from memories.models import Conversation, JournalNote, Memory, Message, Source, Space
 from memories.recall.graph import Entity, entity_memories, entity_messages
 from memories.vaults.access import Access
@@ -51,7 +51,7 @@ def make_plan(access: Access, target: Target) -> Plan:
     if isinstance(target, Entity):
         plan.traces += [_name_trace(access, name) for name in (target.name, *target.aliases)]
     candidates = Message.objects.filter(vault=access.vault, sealed=False).exclude(id__in=plan.deleted)
-    plan.sealed = find_telltales(candidates, plan.traces, named)
+    plan.sealed = find_revealing(candidates, plan.traces, named)
     plan.quotes, plan.similar = _survivors(access, plan)
     find_retellings(access, plan)
     return plan
@@ -66,14 +66,14 @@ def find_retellings(access: Access, plan: Plan) -> None:
     for conversation_id, first, last in gone:
         spans[conversation_id].append((first, last))
     # By words too: the messages that a summary came from may have aged out.
-    suspect = sieve("summary", plan.traces) | Q(id__in=spans)
+    suspect = prefilter("summary", plan.traces) | Q(id__in=spans)
     plan.summaries = [
         conversation
         for conversation in Conversation.objects.filter(suspect, vault=access.vault).exclude(summary="")
         if any(first <= conversation.summarised_to for first, _ in spans[conversation.id])
         or _retells(conversation.summary, conversation.space_id, plan.traces)
     ]
-    suspect = sieve("text", plan.traces) | Q(conversation__in=spans)
+    suspect = prefilter("text", plan.traces) | Q(conversation__in=spans)
     plan.notes = [
         note
         for note in JournalNote.objects.filter(suspect, vault=access.vault).exclude(text="")
@@ -100,7 +100,7 @@ def _name_trace(access: Access, name: str) -> Trace:
 
 def _survivors(access: Access, plan: Plan) -> tuple[list[Source], list[Memory]]:
     quotes = []
-    others = Source.objects.filter(sieve("quote", plan.traces), vault=access.vault).exclude(
+    others = Source.objects.filter(prefilter("quote", plan.traces), vault=access.vault).exclude(
         memory__in=plan.memories
     )
     for source in others.select_related("memory"):
@@ -109,7 +109,9 @@ def _survivors(access: Access, plan: Plan) -> tuple[list[Source], list[Memory]]:
             source.quote = quote
             quotes.append(source)
     alike = (
-        access.own_memories().filter(sieve("text", plan.traces)).exclude(id__in=[m.id for m in plan.memories])
+        access.own_memories()
+        .filter(prefilter("text", plan.traces))
+        .exclude(id__in=[m.id for m in plan.memories])
     )
     similar = [
         each for each in alike[:200] if any(trace.is_in(found_terms(each.text)) for trace in plan.traces)

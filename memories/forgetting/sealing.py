@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from memories.forgetting.traces import Trace, found_terms, sieve
+from memories.forgetting.traces import Trace, found_terms, prefilter
 from memories.models import Message, Recall, Source
 
 
@@ -36,7 +36,7 @@ class _Trail:
         return message.conversation_id in self.conversations or self.trace.is_in(found)
 
 
-def find_telltales(
+def find_revealing(
     candidates: QuerySet[Message], traces: Sequence[Trace], also: Collection[UUID]
 ) -> list[Message]:
     """Oldest first. `also` names messages to take whatever they say."""
@@ -49,7 +49,9 @@ def find_telltales(
         trails = (trail for term in found & by_term.keys() for trail in by_term[term])
         return message.id in certain or any(trail.leads_to(message, found) for trail in trails)
 
-    suspects = candidates.filter(sieve("content", traces) | Q(id__in=certain)).select_related("conversation")
+    suspects = candidates.filter(prefilter("content", traces) | Q(id__in=certain)).select_related(
+        "conversation"
+    )
     found = [
         message for message in suspects.order_by("created_at").iterator() if tells(message, message.content)
     ]

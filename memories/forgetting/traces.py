@@ -102,7 +102,7 @@ def without_traces(quote: str, traces: list[Trace], kept: Memory) -> str:
     )
 
 
-def sieve(column: str, traces: Sequence[Trace]) -> Q:
+def prefilter(column: str, traces: Sequence[Trace]) -> Q:
     """A first look in SQL. It passes all text with a character whose folded form only Python knows."""
     stems = {term for trace in traces for term in trace.core | trace.telling}
     if not stems:

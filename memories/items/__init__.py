@@ -2,7 +2,7 @@
 
 - Access decides whose items they are. A namespace is only an address.
 - A value is masked before it is stored or indexed.
-- Deleting is an erasure, so it moves the fence. While memory is paused, nothing new is stored.
+- Deleting is an erasure, so it moves the vault's generation. While memory is paused, nothing new is stored.
 """
 
 from memories.items.reading import get_item, list_namespaces, search_items

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.errors import Clash, Invalid
+from memories.errors import ConflictError, Invalid
 from memories.items.addresses import stored_key, stored_namespace
 from memories.items.paths import searchable_texts
 from memories.language.text import checked, clean_json
@@ -52,7 +52,7 @@ def write_items(access: Access, puts: Sequence[Put]) -> None:
     vectors = iter(_embed([text for own in texts for text in own]))
     with locked(access.vault) as vault:
         if kept and vault.paused:
-            raise Clash(gettext("The owner has paused memory."))
+            raise ConflictError(gettext("The owner has paused memory."))
         find(access.spaces(), access.space.id)
         for item, own in zip(kept, texts, strict=True):
             _save(item)

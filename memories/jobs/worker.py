@@ -17,7 +17,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from memories.errors import PASSING, REFUSED, EmbedderError, Fenced, ProviderError
+from memories.errors import PASSING, REFUSED, EmbedderError, ErasedError, ProviderError
 from memories.jobs.scheduling import enqueue
 from memories.models import Job
 
@@ -91,7 +91,7 @@ def _run(job: Job, handler: Callable[[Job], bool]) -> None:
     try:
         # Handlers must see the generation from before any of their own reads.
         more = handler(job)
-    except Fenced:
+    except ErasedError:
         row.update(attempts=job.attempts - 1)
     except ProviderError as error:
         _fail(job, error.cause)

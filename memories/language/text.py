@@ -40,7 +40,7 @@ def clean_json(value: Any, depth: int = 0) -> Any:
 
 
 def checked(text: str, field: str, limit: int, *, required: bool = True) -> str:
-    """The text as it can be stored, or a refusal that names the field."""
+    """Returns the text as it can be stored, or raises an error that names the field."""
     if len(text) > limit:
         raise Invalid(
             gettext("%(field)s is longer than %(limit)d characters.") % {"field": field, "limit": limit}

@@ -13,7 +13,7 @@ from memories.models import Job, JournalNote, Message
 from memories.providers.choice import provider_for
 from memories.providers.said import in_context, turns_around
 from memories.vaults.access import Access
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from memories.vaults.owners import vault_access
 from memories.writing.proposals import proposals_from
 from memories.writing.reconcile import store
@@ -28,7 +28,7 @@ def note_horizon() -> datetime:
 
 def distil_notes(job: Job) -> bool:
     access = vault_access(job.vault)
-    with fenced(job.vault):
+    with unless_erased(job.vault):
         access.notes().filter(distilled=True, created_at__lt=note_horizon()).delete()
     # Newest first, so that a note on which the provider always fails does not hold up all that follow.
     note = access.notes().filter(distilled=False).select_related("space").order_by("created_at").last()
@@ -36,7 +36,7 @@ def distil_notes(job: Job) -> bool:
         return False
     access = access.within(note.space)
     proposals = proposals_from(access, _lasting_points(access, note))
-    with fenced(job.vault):
+    with unless_erased(job.vault):
         for proposal in proposals:
             store(access, proposal, bulk=True)
         JournalNote.objects.filter(id=note.id).update(distilled=True)

@@ -26,7 +26,7 @@ def without_forgotten(
     if not statements:
         return []
     receipt = (
-        Receipt.objects.filter(holder=access.vault.holder, erased_from=access.vault.id)
+        Receipt.objects.filter(owner_ref=access.vault.owner_ref, erased_from=access.vault.id)
         .order_by("created_at")
         .last()
     )

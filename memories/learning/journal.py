@@ -5,7 +5,7 @@ from memories.learning.learn import job_conversation
 from memories.models import Conversation, Job, JournalNote, Message
 from memories.providers.choice import provider_for
 from memories.recall.indexing import store_passages, try_embedding
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from memories.vaults.owners import vault_access
 
 NOTE_TOKENS = 120
@@ -28,7 +28,7 @@ def write_note(job: Job) -> bool:
         return True
     note.text = text
     vectors = try_embedding([note.text] if note.text else [])
-    with fenced(job.vault):
+    with unless_erased(job.vault):
         if note.text:
             note.created_at = list(turns)[-1].created_at
             note.save()

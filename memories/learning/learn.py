@@ -14,7 +14,7 @@ from memories.providers.base import Provider
 from memories.providers.choice import provider_for
 from memories.providers.said import in_context, turns_around
 from memories.vaults.access import Access
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from memories.vaults.owners import vault_access
 from memories.writing.proposals import proposals_from
 from memories.writing.reconcile import store
@@ -68,7 +68,7 @@ def _learn(access: Access, provider: Provider, batch: Sequence[Message], *, bulk
         # What was to stay private must not reach the provider as an earlier turn either.
         said = in_context(access, open_to_learn, turns_around(batch, provider.name))
     proposals = proposals_from(access, without_forgotten(access, extract(access, provider, said)))
-    with fenced(access.vault):
+    with unless_erased(access.vault):
         for proposal in proposals:
             store(access, proposal, bulk=bulk)
         Message.objects.filter(id__in=[message.id for message in batch]).update(

@@ -4,7 +4,7 @@ from memories.language.voice import without_injected
 from memories.models import Job, Mention, Message
 from memories.providers.local.tagging import tag
 from memories.redaction import mask
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from memories.writing.mentions import mentions_of
 
 # Names further into a message are in pasted material, not in what the person says.
@@ -20,7 +20,7 @@ def name_messages(job: Job) -> bool:
         for message in batch
         if message.is_on_record
     }
-    with fenced(job.vault):
+    with unless_erased(job.vault):
         # Retention or a refusal may have taken some meanwhile.
         kept = set(Message.objects.on_record().filter(id__in=[each.id for each in names]).only("created_at"))
         Mention.objects.filter(message__in=kept).delete()

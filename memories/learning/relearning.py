@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from memories import jobs
-from memories.errors import Clash
+from memories.errors import ConflictError
 from memories.models import Job, Memory, Message
 from memories.vaults.access import Access, Permission
 from memories.vaults.locking import locked
@@ -21,7 +21,7 @@ def start_relearning(access: Access) -> int:
     access.require(Permission.WRITE)
     with locked(access.vault) as vault:
         if vault.paused:
-            raise Clash(gettext("Memory is paused. Resume it first."))
+            raise ConflictError(gettext("Memory is paused. Resume it first."))
         spaces = access.spaces()
         messages = Message.objects.filter(vault=vault, conversation__space__in=spaces)
         messages.exclude(refused_by="").update(refused_by="")

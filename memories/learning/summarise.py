@@ -4,7 +4,7 @@ from memories.learning.digest import append_sentences, is_chatter, read_turns, r
 from memories.learning.learn import job_conversation
 from memories.models import Conversation, Job
 from memories.providers.choice import provider_for
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from memories.vaults.owners import vault_access
 from memories.writing.follow_up import window_start
 
@@ -25,7 +25,7 @@ def summarise_conversation(job: Job) -> bool:
     )
     if summary is None:
         return True
-    with fenced(job.vault):
+    with unless_erased(job.vault):
         # Unless it was emptied meanwhile, to be written again from the start.
         unchanged = Conversation.objects.filter(id=conversation.id, summarised_to=conversation.summarised_to)
         unchanged.update(summary=summary, summarised_to=reached)

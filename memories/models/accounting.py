@@ -47,7 +47,7 @@ class Receipt(Record):
         DONE = "done", _("Done")
         FAILED = "failed", _("Failed")
 
-    holder = models.CharField(max_length=100, db_index=True)
+    owner_ref = models.CharField(max_length=100, db_index=True)
     # No foreign key: a wipe's receipt outlives the vault.
     erased_from = models.UUIDField(db_index=True)
     kind = models.CharField(max_length=12, choices=Kind)
@@ -66,7 +66,7 @@ class AccessEntry(Record):
         APP = "app", _("App")
         STAFF = "staff", _("Staff")
 
-    holder = models.CharField(max_length=100, blank=True)
+    owner_ref = models.CharField(max_length=100, blank=True)
     actor = models.CharField(max_length=10, choices=Actor)
     app_id = models.UUIDField(null=True)
     staff_name = models.CharField(max_length=150, blank=True)
@@ -76,4 +76,4 @@ class AccessEntry(Record):
     subject = models.UUIDField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["holder", "-created_at"]), models.Index(fields=["-created_at"])]
+        indexes = [models.Index(fields=["owner_ref", "-created_at"]), models.Index(fields=["-created_at"])]

@@ -16,7 +16,7 @@ class Conversation(VaultRecord):
     space = models.ForeignKey(Space, models.CASCADE, related_name="conversations")
     title = models.CharField(max_length=200, blank=True)
     temporary = models.BooleanField(default=False)
-    # How an import or a door with no conversation ids of its own finds this one again.
+    # How an import or an endpoint with no conversation ids of its own finds this one again.
     external_id = models.CharField(max_length=200, blank=True)
     updated_at = models.DateTimeField(default=timezone.now)
     last_position = models.PositiveIntegerField(default=0)

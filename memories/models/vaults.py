@@ -39,7 +39,7 @@ class Vault(Record):
     app = models.ForeignKey(App, models.PROTECT, null=True, related_name="vaults")
     end_user = models.CharField(max_length=255, blank=True)
     # Names the person in receipts and the access log, which outlive the vault.
-    holder = models.CharField(max_length=100, db_index=True)
+    owner_ref = models.CharField(max_length=100, db_index=True)
     generation = models.PositiveBigIntegerField(default=0)
     erased_at = models.DateTimeField(null=True)
 

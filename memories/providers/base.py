@@ -23,7 +23,7 @@ def text_of(message: dict[str, Any]) -> str:
     return content if isinstance(content, str) else "\n".join(filter(None, (p.get("text") for p in content)))
 
 
-class Turn(TypedDict):
+class PromptMessage(TypedDict):
     role: str
     content: str
 
@@ -106,6 +106,10 @@ class Received:
     finish: str | None = None
     # None where no model was called.
     usage: Usage | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.finish not in (None, "length", "content_filter")
 
     @property
     def text(self) -> str:

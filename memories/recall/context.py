@@ -1,4 +1,4 @@
-"""What a model is shown. Every door calls `build_context`, and sends its messages ahead of the query."""
+"""What a model is shown. Every endpoint calls `build_context`, and sends its messages ahead of the query."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -15,7 +15,7 @@ from memories.language.text import checked
 from memories.language.tokens import MESSAGE_OVERHEAD, clip, count_tokens
 from memories.models import Conversation, Message, Source
 from memories.models.conversations import MAX_CONTENT
-from memories.providers.base import Turn
+from memories.providers.base import PromptMessage
 from memories.recall import window
 from memories.recall.budget import select
 from memories.recall.candidates import Candidates, gather, turn_line
@@ -34,7 +34,7 @@ _WINDOW_SHARE = 0.5
 @dataclass(frozen=True)
 class Context:
     # At most one system message, first, then the conversation's recent turns.
-    messages: list[Turn]
+    messages: list[PromptMessage]
     # What was shown because of the query, best first. The profile is here only where the query called for it.
     recalled: list[Hit]
     tokens: int
@@ -48,8 +48,8 @@ class Context:
     # Whether something was left out because the model refuses it.
     is_incomplete: bool
 
-    def with_query(self, query: str) -> list[Turn]:
-        return window.alternating([*self.messages, Turn(role="user", content=query)])
+    def with_query(self, query: str) -> list[PromptMessage]:
+        return window.alternating([*self.messages, PromptMessage(role="user", content=query)])
 
 
 def build_context(
@@ -96,13 +96,13 @@ def build_context(
     offered = [line for line in offered if line.refused_by != model]
     turns = [(message, text) for message, text in turns if message.refused_by != model]
     turns = list(dropwhile(lambda turn: turn[0].role != Message.Role.USER, turns))
-    recent = window.alternating(Turn(role=message.role, content=text) for message, text in turns)
+    recent = window.alternating(PromptMessage(role=message.role, content=text) for message, text in turns)
     sources = Source.objects.filter(message__in=[message.id for message, _ in turns])
     quotes = dict(sources.values_list("memory", "quote"))
     selection = select(offered, [*seen, *(text for _, text in turns)], quotes, room - frame - _tokens(recent))
 
     system = system_message(instructions, selection.lines, now)
-    messages = [Turn(role="system", content=system), *recent] if system else recent
+    messages = [PromptMessage(role="system", content=system), *recent] if system else recent
     shown = selection.lines + selection.in_turns
     return Context(
         messages=messages,
@@ -195,11 +195,11 @@ def _earlier_lines(
     return [line for line in lines if line.text]
 
 
-def _tokens(messages: Sequence[Turn]) -> int:
+def _tokens(messages: Sequence[PromptMessage]) -> int:
     return sum(count_tokens(message["content"]) + MESSAGE_OVERHEAD for message in messages)
 
 
-def _section_tokens(lines: Sequence[Line], recent: Sequence[Turn]) -> dict[str, int]:
+def _section_tokens(lines: Sequence[Line], recent: Sequence[PromptMessage]) -> dict[str, int]:
     tokens = Counter({Section.WINDOW.value: _tokens(recent)})
     for line in lines:
         tokens[line.section.value] += line.tokens

@@ -14,7 +14,7 @@ from memories.errors import EmbedderError
 from memories.models import Item, Job, JournalNote, Memory, Message, Passage, Vault
 from memories.providers.embedding import embed_texts, embedder_name
 from memories.recall.drafts import draft_message, draft_record, text_to_embed
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 
 Vector = np.ndarray | None
 
@@ -62,7 +62,7 @@ def index_messages(job: Job) -> bool:
     passages = [passage for message in usable for passage in draft_message(message, job.vault)]
     to_embed = [passage for passage in passages if not passage.keywords_only]
     _attach(to_embed, try_embedding([text_to_embed(passage) for passage in to_embed]))
-    with fenced(job.vault) as vault:
+    with unless_erased(job.vault) as vault:
         # Retention may have taken some meanwhile.
         kept = set(waiting.filter(id__in=[message.id for message in messages]).values_list("id", flat=True))
         Passage.objects.filter(message__in=kept).delete()
@@ -85,7 +85,7 @@ def embed_passages(job: Job) -> bool:
     passages = list(owed.exclude(embedder=_FAILED)[:BATCH]) or list(owed.order_by("?")[:BATCH])
     vectors = try_embedding([text_to_embed(passage) for passage in passages])
     _attach(passages, vectors, otherwise=_FAILED)
-    with fenced(job.vault):
+    with unless_erased(job.vault):
         Passage.objects.bulk_update(passages, ["embedding", "embedder"])
     if passages and all(vector is None for vector in vectors):
         raise EmbedderError("No passage of the batch could be embedded.")

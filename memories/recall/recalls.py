@@ -35,7 +35,7 @@ _RECORD = """
 
 
 def record_recalls(access: Access, shown: Iterable[Shown], reply: Message | None = None) -> None:
-    """Takes search hits or a context's lines. With a reply, call it under the fence that saves the reply."""
+    """Takes search hits or a context's lines. With a reply, call it in the transaction that saves the reply."""
     if reply is None and access.app is None:
         return
     records = {each.id: (each.type, getattr(each, "section", ""), each.score) for each in shown}
@@ -53,7 +53,7 @@ def record_recalls(access: Access, shown: Iterable[Shown], reply: Message | None
             cursor.execute(_RECORD, values)
     if reply:
         columns = {"message": "message_id", "journal": "note_id"}
-        # A retried reply and an old note go without moving the fence.
+        # A retried reply and an old note go without moving the vault's generation.
         present = Message.objects.filter(id__in=records).values_list("id", flat=True)
         kept = set(present.union(JournalNote.objects.filter(id__in=records).values_list("id", flat=True)))
         Recall.objects.bulk_create(

@@ -8,7 +8,7 @@ from memories.language.text import sentences
 from memories.language.tokens import MESSAGE_OVERHEAD, clip, count_tokens
 from memories.language.voice import without_injected
 from memories.models import Conversation, Message
-from memories.providers.base import Turn
+from memories.providers.base import PromptMessage
 from memories.recall.outdated import Outdated, mark
 
 _IMPORTANT_EACH_END = 15
@@ -44,12 +44,14 @@ def fit_turns(messages: Sequence[Message], outdated: list[Outdated], room: int) 
     return fitted[::-1]
 
 
-def alternating(turns: Iterable[Turn]) -> list[Turn]:
+def alternating(turns: Iterable[PromptMessage]) -> list[PromptMessage]:
     """Some chat templates refuse two turns in a row from one role, as after a failed reply."""
-    merged: list[Turn] = []
+    merged: list[PromptMessage] = []
     for turn in turns:
         if merged and merged[-1]["role"] == turn["role"]:
-            merged[-1] = Turn(role=turn["role"], content=f"{merged[-1]['content']}\n\n{turn['content']}")
+            merged[-1] = PromptMessage(
+                role=turn["role"], content=f"{merged[-1]['content']}\n\n{turn['content']}"
+            )
         else:
             merged.append(turn)
     return merged

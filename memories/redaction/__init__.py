@@ -1,6 +1,6 @@
 """Finds secrets and contact details in English and Chinese text, and puts typed placeholders in their place.
 
-- Secrets are masked at the door and can never be allowed. Contact details are masked in all that is derived.
+- Secrets are masked on arrival and can never be allowed. Contact details are masked in all that is derived.
 - Masking is idempotent, and every character outside a masked span is left as it was.
 - Time is linear in the text: each pattern is bounded or possessive, and looks at a fixed window around it.
 """

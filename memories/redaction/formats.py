@@ -11,7 +11,7 @@ from stdnum.cn import ric
 from stdnum.us import ssn
 
 
-class Shape(NamedTuple):
+class NumberFormat(NamedTuple):
     start: int
     end: int
     type: str | None  # None: a date or the like, which no cue turns into a secret
@@ -116,29 +116,29 @@ _GROUP_END = re.compile(r"\d(?![\d.-])")
 _GROUP_START = re.compile(r"(?<![\d+])(?<!\d\.)[+(\d]")
 
 
-def find_shapes(text: str, start: int, end: int) -> Iterator[Shape]:
+def find_formats(text: str, start: int, end: int) -> Iterator[NumberFormat]:
     """Read a run of digit groups from the left. One run may hold several numbers."""
     while group := _GROUP_START.search(text, start, end):
-        shape = _match_fixed(text, group.start(), end) or _match_dialled(text, group.start(), end)
-        if shape:
-            yield shape
-        start = shape.end if shape else group.end()
+        known = _match_fixed(text, group.start(), end) or _match_dialled(text, group.start(), end)
+        if known:
+            yield known
+        start = known.end if known else group.end()
 
 
-def _match_fixed(text: str, start: int, end: int) -> Shape | None:
+def _match_fixed(text: str, start: int, end: int) -> NumberFormat | None:
     for rule in _RULES:
         found = rule.pattern.match(text, start, end)
         if found and rule.accepts(found[0]):
-            return Shape(start, found.end(), rule.type, rule.certain)
+            return NumberFormat(start, found.end(), rule.type, rule.certain)
     return None
 
 
-def _match_dialled(text: str, start: int, end: int) -> Shape | None:
+def _match_dialled(text: str, start: int, end: int) -> NumberFormat | None:
     for pattern, accepts in _DIALLED:
         if not (found := pattern.match(text, start, end)):
             continue
         stops = [group.end() for group in _GROUP_END.finditer(text, start, min(end, found.end() + 1))]
         for stop in reversed(stops):
             if start + 8 < stop <= found.end() and accepts(text[start:stop].lstrip("(")):
-                return Shape(start, stop, "phone", certain=False)
+                return NumberFormat(start, stop, "phone", certain=False)
     return None

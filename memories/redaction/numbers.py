@@ -1,11 +1,11 @@
-"""ID, card and phone numbers: by their shape, or by a cue word when the shape says nothing."""
+"""ID, card and phone numbers: by their format, or by a cue word when the format says nothing."""
 
 import re
 from collections.abc import Iterator
 
 from memories.redaction.cues import Cue, find_cue_after, find_cue_before
 from memories.redaction.folding import BLANK
-from memories.redaction.formats import Shape, find_shapes, only_digits
+from memories.redaction.formats import NumberFormat, find_formats, only_digits
 from memories.redaction.types import Span
 
 _RUN = re.compile(
@@ -32,22 +32,22 @@ def find_numbers(text: str) -> Iterator[Span]:
     text = _UUID.sub(BLANK * 36, text)
     last: Span | None = None
     for run in _RUN.finditer(text):
-        for start, end, shape in _split_run(text, run.start(), run.end()):
-            if _stands_alone(text, start, end, bool(shape)) and (
-                type := _classify(text, start, end, shape, last)
+        for start, end, known in _split_run(text, run.start(), run.end()):
+            if _stands_alone(text, start, end, bool(known)) and (
+                type := _classify(text, start, end, known, last)
             ):
                 last = Span(start + (text[start] == "(" and ")" not in text[start:end]), end, type)
                 yield last
 
 
-def _split_run(text: str, start: int, end: int) -> Iterator[tuple[int, int, Shape | None]]:
-    """The known shapes in a run, and what lies between them."""
-    for shape in [*find_shapes(text, start, end), None]:
-        if piece := _PIECE.search(text, start, shape.start if shape else end):
+def _split_run(text: str, start: int, end: int) -> Iterator[tuple[int, int, NumberFormat | None]]:
+    """The known formats in a run, and what lies between them."""
+    for known in [*find_formats(text, start, end), None]:
+        if piece := _PIECE.search(text, start, known.start if known else end):
             yield piece.start(), piece.end(), None
-        if shape:
-            yield shape.start, shape.end, shape
-            start = shape.end
+        if known:
+            yield known.start, known.end, known
+            start = known.end
 
 
 def _stands_alone(text: str, start: int, end: int, has_shape: bool) -> bool:
@@ -63,23 +63,23 @@ def _stands_alone(text: str, start: int, end: int, has_shape: bool) -> bool:
     return not head or bool(_GLUED_CUE.search(before) or (has_shape and _PLAIN_WORD.fullmatch(head[0])))
 
 
-def _classify(text: str, start: int, end: int, shape: Shape | None, last: Span | None) -> str | None:
+def _classify(text: str, start: int, end: int, known: NumberFormat | None, last: Span | None) -> str | None:
     count = len(only_digits(text[start:end]))
-    if shape and (shape.certain or not shape.type):
-        return shape.type
+    if known and (known.certain or not known.type):
+        return known.type
     if count < 6 or _DECIMAL.fullmatch(text, start, end):
         return None
     before = find_cue_before(text, start)
     if before and not before.type:
         return None
     # A unit makes it an amount, unless all else says otherwise: 万 and 元 begin names too.
-    if _UNIT.match(text, end) and not (shape and (before or not text.startswith("00", end - 2))):
+    if _UNIT.match(text, end) and not (known and (before or not text.startswith("00", end - 2))):
         return None
-    if shape and shape.type == "phone" and before:
+    if known and known.type == "phone" and before:
         # What is called a card number must not be stored just because it reads like a phone number.
         return _fit(find_cue_before(text, start, reach=1), count) or "phone"
-    if shape:
-        return shape.type
+    if known:
+        return known.type
     return (
         _fit(before, count)
         or _fit(find_cue_after(text, end), count)

@@ -129,7 +129,7 @@ class Access:
         return Mention.objects.filter(Exists(memory) | Exists(message), vault=self.vault)
 
     def receipts(self) -> QuerySet[Receipt]:
-        return Receipt.objects.filter(holder=self.vault.holder)
+        return Receipt.objects.filter(owner_ref=self.vault.owner_ref)
 
     def sees_sources(self, memory: Memory) -> bool:
         """Sharing a memory does not share the conversation that it came from."""

@@ -40,10 +40,10 @@ _ROUTINE = ("read", "write")
 
 def log_access(access: Access, action: str, subject: UUID | None = None) -> None:
     if access.staff:
-        log_staff(access.staff, action, access.vault.holder, access.grant_id or subject)
+        log_staff(access.staff, action, access.vault.owner_ref, access.grant_id or subject)
         return
     entry = {
-        "holder": access.vault.holder,
+        "owner_ref": access.vault.owner_ref,
         "actor": AccessEntry.Actor.APP if access.app else AccessEntry.Actor.OWNER,
         "app_id": access.app.id if access.app else None,
         "action": action,
@@ -54,9 +54,9 @@ def log_access(access: Access, action: str, subject: UUID | None = None) -> None
         AccessEntry.objects.create(subject=subject, **entry)
 
 
-def log_staff(staff: User, action: str, holder: str = "", subject: UUID | None = None) -> None:
+def log_staff(staff: User, action: str, owner_ref: str = "", subject: UUID | None = None) -> None:
     AccessEntry.objects.create(
-        holder=holder,
+        owner_ref=owner_ref,
         actor=AccessEntry.Actor.STAFF,
         staff_name=staff.username,
         action=action,

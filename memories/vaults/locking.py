@@ -1,4 +1,4 @@
-"""The fence between work and erasure.
+"""Keeps work in flight from undoing an erasure.
 
 Every write to a vault happens under its row lock. Work that read the vault, then waited on a model,
 passes the generation that it read first. Every erasure takes the same lock and moves the generation,
@@ -11,26 +11,26 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from memories.errors import Fenced
+from memories.errors import ErasedError
 from memories.models import Replay, Vault
 
 
 @contextmanager
 def locked(vault: Vault) -> Iterator[Vault]:
-    """A transaction that holds the vault's lock. Yields the vault as it is now."""
+    """Opens a transaction that holds the vault's lock. Yields the vault as it is now."""
     with transaction.atomic():
         current = Vault.objects.select_for_update(no_key=True).filter(id=vault.id, erased_at=None).first()
         if current is None:
-            raise Fenced
+            raise ErasedError
         yield current
 
 
 @contextmanager
-def fenced(vault: Vault) -> Iterator[Vault]:
-    """As `locked`, if nothing was erased since `vault` was read. Read it before anything else."""
+def unless_erased(vault: Vault) -> Iterator[Vault]:
+    """Does as `locked`, if nothing was erased since `vault` was read. Read it before anything else."""
     with locked(vault) as current:
         if current.generation != vault.generation:
-            raise Fenced
+            raise ErasedError
         yield current
 
 

@@ -13,7 +13,7 @@ from memories.vaults.access import Access
 from memories.vaults.spaces import open_space
 
 
-def account_holder(user: User) -> str:
+def account_ref(user: User) -> str:
     return f"account:{user.pk}"
 
 
@@ -21,19 +21,19 @@ def end_user_prefix(app: App) -> str:
     return f"app:{app.id.hex}:"
 
 
-def end_user_holder(app: App, end_user: str) -> str:
-    # Keyed, because an end user's id is often an email address, and this outlives a wipe.
+def end_user_ref(app: App, end_user: str) -> str:
+    # Keyed, because an end user's id is often an email address, and this outlives a wipe. Stored refs fix the salt.
     return end_user_prefix(app) + salted_hmac("holder", end_user, algorithm="sha256").hexdigest()[:40]
 
 
 def account_vault(user: User) -> Vault:
-    return Vault.objects.get_or_create(owner=user, defaults={"holder": account_holder(user)})[0]
+    return Vault.objects.get_or_create(owner=user, defaults={"owner_ref": account_ref(user)})[0]
 
 
 def end_user_vault(app: App, end_user: str) -> Vault:
     if checked(end_user, "X-End-User", 255) != end_user:
         raise Invalid(gettext("X-End-User holds a character that cannot be stored."))
-    defaults = {"holder": lambda: end_user_holder(app, end_user)}
+    defaults = {"owner_ref": lambda: end_user_ref(app, end_user)}
     return Vault.objects.get_or_create(app=app, end_user=end_user, defaults=defaults)[0]
 
 

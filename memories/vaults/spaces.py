@@ -2,7 +2,7 @@ from typing import TypedDict, Unpack
 
 from django.utils.translation import gettext
 
-from memories.errors import Clash, Forbidden, Invalid
+from memories.errors import ConflictError, Forbidden, Invalid
 from memories.language.text import checked, one_line
 from memories.models import App, Space, Vault
 from memories.redaction import mask_secrets
@@ -59,7 +59,7 @@ def change_space(access: Access, space: Space, **settings: Unpack[SpaceSettings]
             # A personal app finds its space by name.
             apps = App.objects.filter(owner_id=vault.owner_id)
             if apps.filter(name=space.name).exists():
-                raise Clash(gettext("A connected app has that name already."))
+                raise ConflictError(gettext("A connected app has that name already."))
             apps.filter(name=old_name).update(name=space.name)
     return space
 
@@ -78,6 +78,6 @@ def _save(space: Space, settings: SpaceSettings) -> Space:
     if not 1 <= space.recall_limit <= MAX_RECALL:
         raise Invalid(gettext("From 1 to %d memories can be recalled.") % MAX_RECALL)
     if Space.objects.filter(vault_id=space.vault_id, name=space.name).exclude(id=space.id).exists():
-        raise Clash(gettext("A space has that name already."))
+        raise ConflictError(gettext("A space has that name already."))
     space.save()
     return space

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.errors import Clash, Forbidden, NotFound
+from memories.errors import ConflictError, Forbidden, NotFound
 from memories.language.text import clean
 from memories.models import Membership, Memory, Team
 from memories.vaults.locking import locked
@@ -37,7 +37,7 @@ def invite(manager: User, team: Team, username: str) -> Membership:
         raise NotFound(gettext("Nobody has that username."))
     membership, created = Membership.objects.get_or_create(team=team, user=user)
     if not created:
-        raise Clash(gettext("They are in the team, or invited, already."))
+        raise ConflictError(gettext("They are in the team, or invited, already."))
     return membership
 
 

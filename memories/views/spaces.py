@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_safe
 
-from memories.errors import Clash, Invalid
+from memories.errors import ConflictError, Invalid
 from memories.models import App, Space
 from memories.vaults import spaces
 from memories.vaults.access import Access, find
@@ -100,8 +100,8 @@ def edit_space(request: HttpRequest, access: Access, id: UUID | None = None) -> 
                 spaces.change_space(access, space, **form.settings())
             else:
                 spaces.create_space(access, **form.settings())
-        except (Clash, Invalid) as refusal:
-            form.add_error(None, str(refusal))
+        except (ConflictError, Invalid) as error:
+            form.add_error(None, str(error))
         else:
             toast(request, gettext("Saved.") if space else gettext("The space is ready to chat in."))
             return go_to(request, reverse("spaces"))

@@ -1,4 +1,4 @@
-"""Decorates the views of pages. A view lets a Refusal rise, and the middleware shows it."""
+"""Decorates the views of pages. A view lets a RequestError rise, and the middleware shows it."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -8,7 +8,7 @@ from memories.models import Memory
 from memories.providers.base import Provider, Verdict
 from memories.providers.choice import provider_for
 from memories.vaults.access import Access
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from memories.writing.neighbours import find_neighbours, stored_vector
 from memories.writing.proposals import as_dated
 from memories.writing.reconcile import apply_verdicts
@@ -63,7 +63,7 @@ def _pair_up(access: Access, provider: Provider, batch: Sequence[Memory]) -> lis
 
 def _apply(access: Access, groups: Sequence[Group], verdicts: Sequence[Sequence[Verdict]]) -> Counter[str]:
     done = Counter({"examined": len(groups)})
-    with fenced(access.vault):
+    with unless_erased(access.vault):
         for (memory, known), its_verdicts in zip(groups, verdicts, strict=True):
             related = {each: v for each, v in zip(known, its_verdicts, strict=True) if v != Verdict.UNRELATED}
             now = _unchanged([memory, *related])

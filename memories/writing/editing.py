@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from memories import jobs
-from memories.errors import Clash, Fenced, Invalid, NotFound, ProviderError
+from memories.errors import ConflictError, ErasedError, Invalid, NotFound, ProviderError
 from memories.language.memory_keys import holds_one_value
 from memories.language.statements import MAX_TEXT
 from memories.language.text import checked, clean_json, one_line
@@ -53,7 +53,7 @@ class Details(TypedDict, total=False):
 def add_memory(access: Access, text: str, **details: Unpack[Details]) -> Memory:
     """Searchable on return. A repeat returns the memory that was there already."""
     if access.app and access.vault.paused:
-        raise Clash(gettext("The owner has paused memory."))
+        raise ConflictError(gettext("The owner has paused memory."))
     proposal = prepare_memory(access, text, Memory.Origin.ADDED, timezone.now(), **details)
     embed([proposal])
     at_once = provider_for(access.space).is_quick
@@ -94,7 +94,9 @@ def change_memory(
     with locked(access.vault):
         memory = find(access.own_memories(), memory.id)
         if memory.status != Memory.Status.ACTIVE:
-            raise Clash(gettext("This memory is superseded. Restore it first, or change the current one."))
+            raise ConflictError(
+                gettext("This memory is superseded. Restore it first, or change the current one.")
+            )
         vector = _rewrite(memory, rewritten) if rewritten else stored_vector(memory)
         _set_details(access, memory, details)
         _check_team(access, memory)
@@ -115,7 +117,7 @@ def restore_memory(access: Access, memory: Memory, *, keep_both: bool = False) -
     with locked(access.vault):
         memory = find(access.own_memories(), memory.id)
         if memory.status == Memory.Status.ACTIVE:
-            raise Clash(gettext("This memory is current, so there is nothing to undo."))
+            raise ConflictError(gettext("This memory is current, so there is nothing to undo."))
         current = current_version(memory)
         keep_both = keep_both or memory.superseded_reason == Memory.Reason.MERGE
         reinstate(memory)
@@ -142,7 +144,7 @@ def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: 
     with locked(access.vault):
         conflict = find(access.conflicts(), conflict.id)
         if conflict.status != Conflict.Status.OPEN:
-            raise Clash(gettext("This conflict is settled already."))
+            raise ConflictError(gettext("This conflict is settled already."))
         older, newer = conflict.older, conflict.newer
         if {older.status, newer.status} != {Memory.Status.ACTIVE}:
             # An import can bring such a conflict. Keeping its superseded side would make a loop of versions.
@@ -166,7 +168,7 @@ def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: 
 def _compare_now(access: Access, memory: Memory) -> Memory:
     try:
         compare_memories(access, [memory])
-    except (ProviderError, Fenced):
+    except (ProviderError, ErasedError):
         with locked(access.vault) as vault:
             jobs.schedule(vault, Job.Kind.RECONCILE)
     memory = Memory.objects.filter(id=memory.id).first() or memory

@@ -48,7 +48,7 @@ def add_messages(
     access.require(Permission.WRITE)
     if not 1 <= len(messages) <= MAX_BATCH:
         raise Invalid(gettext("Send from 1 to %d messages at a time.") % MAX_BATCH)
-    # Every limit is checked before any text is scanned, so that a refusal is quick.
+    # Every limit is checked before any text is scanned, so that an error is quick.
     rows = [_masked_row(message) for message in [_checked(access.vault, message) for message in messages]]
     is_urgent = not bulk and _heed_intents(rows, messages)
     with locked(access.vault) as vault:

@@ -26,7 +26,7 @@ from memories.models import (
 from memories.recall.indexing import store_passages
 from memories.redaction import mask, mask_json, mask_secrets
 from memories.vaults.access import Access, Permission
-from memories.vaults.locking import erasing, fenced, locked
+from memories.vaults.locking import erasing, locked, unless_erased
 from memories.writing.proposals import as_statement, fill, reindex_memory
 
 _BATCH = 200
@@ -44,7 +44,7 @@ def rescan_vault(job: Job) -> bool:
     place = int(step or 0)
     model, rescan = _STEPS[place]
     # The first batch moves the generation, so that work begun under the old policy cannot land behind the rescan.
-    with (fenced if job.cursor else erasing)(job.vault) as vault:
+    with (unless_erased if job.cursor else erasing)(job.vault) as vault:
         rows = model._default_manager.filter(vault=vault).order_by("id")
         batch = list((rows.filter(id__gt=last_id) if last_id else rows)[:_BATCH])
         for row in batch:

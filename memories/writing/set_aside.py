@@ -9,7 +9,7 @@ from memories.models import Conversation, Job, JournalNote, Memory, Message, Vau
 from memories.providers.base import Provider
 from memories.providers.said import as_said
 from memories.vaults.access import Access
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from memories.writing.invalidation import rewrite
 
 # A conversation stands for its summary.
@@ -21,7 +21,7 @@ def set_aside_refused(access: Access, provider: Provider, records: Sequence[Sent
     places = provider.find_refused(access.vault, [_text(access, record) for record in records])
     refused = [records[place] for place in places]
     ids = [record.id for record in refused]
-    with fenced(access.vault) as vault:
+    with unless_erased(access.vault) as vault:
         Memory.objects.filter(vault=vault, id__in=ids).update(refused_by=provider.name)
         Message.objects.filter(vault=vault, id__in=ids).update(refused_by=provider.name)
         # A memory's source has the same words.
@@ -37,7 +37,7 @@ def set_aside_refused(access: Access, provider: Provider, records: Sequence[Sent
 
 def postpone_learning(vault: Vault, messages: Sequence[Message], cause: str) -> None:
     """The messages become a failed job of their own, which the owner sees and can retry."""
-    with fenced(vault):
+    with unless_erased(vault):
         Message.objects.filter(id__in=[each.id for each in messages]).update(
             learning=Message.Learning.SET_ASIDE
         )

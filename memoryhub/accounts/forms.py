@@ -37,7 +37,7 @@ class SignupForm(auth.UserCreationForm[User]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["username"].help_text = gettext("Letters, digits and @ . + - _")
-        _explain_briefly(self.fields["password1"], self.fields["password2"])
+        _shorten_help(self.fields["password1"], self.fields["password2"])
 
     def clean_time_zone(self) -> str:
         # The browser filled it in, so the person could not correct it.
@@ -48,7 +48,7 @@ class SignupForm(auth.UserCreationForm[User]):
 class ResetForm(auth.SetPasswordForm):  # type: ignore[type-arg]  # Generic only in the stubs.
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
-        _explain_briefly(self.fields["new_password1"], self.fields["new_password2"])
+        _shorten_help(self.fields["new_password1"], self.fields["new_password2"])
 
 
 class PasswordForm(ResetForm):
@@ -70,6 +70,6 @@ class PasswordForm(ResetForm):
         return password
 
 
-def _explain_briefly(password: forms.Field, again: forms.Field) -> None:
+def _shorten_help(password: forms.Field, again: forms.Field) -> None:
     password.help_text = gettext("At least 8 characters, and not easy to guess.")
     again.label, again.help_text = gettext("Repeat the password"), ""

@@ -4,9 +4,9 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext
 
-from memories.errors import Clash, NotFound
+from memories.errors import ConflictError, NotFound
 from memories.vaults.access_log import log_staff
-from memories.vaults.owners import account_holder, owner_access
+from memories.vaults.owners import account_ref, owner_access
 from memories.writing.vault_settings import change_settings
 from memoryhub.accounts.forms import ResetForm, SignupForm
 from privacy.links import find_link, use_link
@@ -34,7 +34,7 @@ def create_account(form: SignupForm, link: Link | None) -> User:
     try:
         user = form.save()
     except IntegrityError:
-        raise Clash(gettext("Someone has just taken that username.")) from None
+        raise ConflictError(gettext("Someone has just taken that username.")) from None
     change_settings(owner_access(user), time_zone=form.cleaned_data["time_zone"])
     if link and link.purpose == Link.Purpose.ADMINISTRATOR:
         make_administrator(user, link)
@@ -50,7 +50,7 @@ def make_administrator(user: User, link: Link) -> None:
     user.save(update_fields=["is_staff", "is_superuser"])
     # Staff may have issued one while this was a member's account.
     Link.objects.filter(user=user, purpose=Link.Purpose.RESET).delete()
-    log_staff(user, "made_administrator", account_holder(user))
+    log_staff(user, "made_administrator", account_ref(user))
 
 
 @transaction.atomic

@@ -120,7 +120,7 @@ def _work(access: Access) -> None:
     previous = None
     while job := due_jobs().filter(vault=access.vault).order_by("due_at").first():
         if job == previous:
-            # A running server's worker may hold the lane.
+            # A running server's worker may hold the queue.
             time.sleep(0.02)
         run_next_job(job.vault_id, job.kind, handle_job)
         previous = job

@@ -1,4 +1,4 @@
-"""Reading a JSON request for a door that has a protocol of its own. A refusal names fields, never values."""
+"""Reads a JSON request for an endpoint that has a protocol of its own. An error names fields, never values."""
 
 from typing import Any, TypeVar
 
@@ -9,10 +9,10 @@ from django.utils.translation import gettext
 from pydantic import BaseModel, ValidationError
 
 from memories.api.parsing import StrictParser
-from memories.errors import Invalid, Refusal, TooLarge
+from memories.errors import Invalid, RequestError, TooLarge
 from memories.language.text import clean
 
-Shape = TypeVar("Shape", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 def read_json(request: HttpRequest) -> dict[str, Any]:
@@ -22,13 +22,13 @@ def read_json(request: HttpRequest) -> dict[str, Any]:
         megabytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
         raise TooLarge(gettext("The request is larger than %d MB.") % megabytes) from None
     if not isinstance(body, dict):
-        raise Refusal(gettext("The request's body must be a JSON object."))
+        raise RequestError(gettext("The request's body must be a JSON object."))
     return body
 
 
-def validated(shape: type[Shape], body: dict[str, Any]) -> Shape:
+def validated(schema: type[Schema], body: dict[str, Any]) -> Schema:
     try:
-        return shape.model_validate(body)
+        return schema.model_validate(body)
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}." for each in error.errors()[:3])
         raise Invalid(clean(" ".join(faults))[:500]) from None

@@ -23,7 +23,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
-from memories.errors import Refusal
+from memories.errors import RequestError
 from memories.forgetting import erase
 from memories.language.statements import MAX_TEXT
 from memories.language.text import checked
@@ -35,7 +35,7 @@ from memories.recall.search import search
 from memories.vaults.access import Access, Permission, find
 from memories.vaults.access_log import log_access
 from memories.writing.editing import Details, add_memory
-from privacy.authentication import open_door, refusal_headers
+from privacy.authentication import authenticate_headers, error_headers
 
 T = TypeVar("T")
 Call = Context[Any, Any]
@@ -50,7 +50,7 @@ _ADDS = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world
 _ERASES = ToolAnnotations(destructive_hint=True, open_world_hint=False)
 
 
-class WrongHost(Refusal):
+class WrongHost(RequestError):
     status = 421
 
 
@@ -136,8 +136,8 @@ def make_sessions() -> StreamableHTTPSessionManager:
 async def serve(sessions: StreamableHTTPSessionManager, scope: Scope, receive: Receive, send: Send) -> None:
     try:
         access = await _in_thread(lambda: _admit(Headers(scope=scope)))
-    except Refusal as refusal:
-        response = JSONResponse({"detail": str(refusal)}, refusal.status, refusal_headers(refusal))
+    except RequestError as error:
+        response = JSONResponse({"detail": str(error)}, error.status, error_headers(error))
         await response(scope, receive, send)
     else:
         await sessions.handle_request({**scope, "memoryhub.access": access}, receive, send)
@@ -146,15 +146,15 @@ async def serve(sessions: StreamableHTTPSessionManager, scope: Scope, receive: R
 def _admit(headers: Headers) -> Access:
     if not validate_host(split_domain_port(headers.get("host", ""))[0], settings.ALLOWED_HOSTS):
         raise WrongHost(gettext("This host name is not in MEMORYHUB_ALLOWED_HOSTS."))
-    return open_door(headers)
+    return authenticate_headers(headers)
 
 
 async def _as_caller(call: Call, work: Callable[[Access], T]) -> T:
     request: Any = call.request_context.request
     try:
         return await _in_thread(lambda: work(request.scope["memoryhub.access"]))
-    except Refusal as refusal:
-        raise ToolError(str(refusal)) from None
+    except RequestError as error:
+        raise ToolError(str(error)) from None
 
 
 async def _in_thread(work: Callable[[], T]) -> T:

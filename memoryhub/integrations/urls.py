@@ -1,4 +1,4 @@
-"""Mounts the doors that speak another maker's protocol. Keys are checked here, and refusals take its shape."""
+"""Mounts the endpoints that speak another maker's protocol. Keys are checked here, and errors take its format."""
 
 from collections.abc import Callable
 
@@ -7,15 +7,15 @@ from django.urls import URLPattern, path, re_path
 from django.utils.translation import gettext
 from django.views.decorators.csrf import csrf_exempt
 
-from memories.errors import NotFound, Refusal
+from memories.errors import NotFound, RequestError
 from memories.vaults.access import Access
 from memoryhub.integrations import langgraph as store
 from memoryhub.integrations.openai import views as completions
 from memoryhub.integrations.openai.errors import describe_error
-from privacy.authentication import header_access, open_door, presented_key, refusal_headers
+from privacy.authentication import authenticate_headers, error_headers, header_access, presented_key
 
 
-class WrongMethod(Refusal):
+class WrongMethod(RequestError):
     status = 405
 
 
@@ -24,8 +24,8 @@ async def chat_completions(request: HttpRequest) -> HttpResponseBase:
     try:
         _require_method(request, "POST")
         return await completions.complete(request, _admit_openai_client)
-    except Refusal as refusal:
-        return _refuse_as_openai(refusal)
+    except RequestError as error:
+        return _openai_error(error)
 
 
 @csrf_exempt
@@ -34,19 +34,19 @@ def models(request: HttpRequest, name: str = "") -> HttpResponse:
         _require_method(request, "GET")
         presented_key(request.headers)
         return completions.models(name)
-    except Refusal as refusal:
-        return _refuse_as_openai(refusal)
+    except RequestError as error:
+        return _openai_error(error)
 
 
 @csrf_exempt
 def other_openai_route(request: HttpRequest) -> HttpResponse:
-    return _refuse_as_openai(NotFound(gettext("Only /v1/chat/completions and /v1/models are served here.")))
+    return _openai_error(NotFound(gettext("Only /v1/chat/completions and /v1/models are served here.")))
 
 
 def _admit_openai_client(request: HttpRequest) -> Access:
     key = presented_key(request.headers)
     if key.app.owner_id is None and not request.headers.get("X-End-User", "").strip():
-        raise Refusal(
+        raise RequestError(
             gettext(
                 "A service key must name its end user in the X-End-User header. "
                 "The body's user field does not choose whose memory is used."
@@ -55,9 +55,9 @@ def _admit_openai_client(request: HttpRequest) -> Access:
     return header_access(key, request.headers)
 
 
-def _refuse_as_openai(refusal: Refusal) -> HttpResponse:
-    status, body = describe_error(refusal)
-    return JsonResponse(body, status=status, headers=refusal_headers(refusal))
+def _openai_error(error: RequestError) -> HttpResponse:
+    status, body = describe_error(error)
+    return JsonResponse(body, status=status, headers=error_headers(error))
 
 
 def _store_route(
@@ -67,11 +67,9 @@ def _store_route(
     def guarded(request: HttpRequest) -> HttpResponse:
         try:
             _require_method(request, *methods)
-            return view(request, open_door(request.headers))
-        except Refusal as refusal:
-            return JsonResponse(
-                {"detail": str(refusal)}, status=refusal.status, headers=refusal_headers(refusal)
-            )
+            return view(request, authenticate_headers(request.headers))
+        except RequestError as error:
+            return JsonResponse({"detail": str(error)}, status=error.status, headers=error_headers(error))
 
     return path(f"langgraph/store/{route}", guarded)
 

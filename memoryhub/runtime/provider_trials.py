@@ -23,7 +23,7 @@ CURES = {
     "unauthorised": "Correct MEMORYHUB_CHAT_KEY.",
     "unknown_model": "Check MEMORYHUB_CHAT_MODEL, and that MEMORYHUB_CHAT_URL ends in /v1.",
 }
-OTHER_CURE = "Turn the model's thinking off with MEMORYHUB_{}_EXTRA_BODY, or choose another model."
+OTHER_CURE = "PromptMessage the model's thinking off with MEMORYHUB_{}_EXTRA_BODY, or choose another model."
 
 
 class Found(BaseModel):

@@ -68,7 +68,7 @@ def get_receipt_of_end_user(request: Call, id: UUID) -> ReceiptOut:
 
 def _wipes(request: Call) -> QuerySet[Receipt]:
     return Receipt.objects.filter(
-        holder__startswith=end_user_prefix(_service(request)), kind=Receipt.Kind.WIPE
+        owner_ref__startswith=end_user_prefix(_service(request)), kind=Receipt.Kind.WIPE
     )
 
 

@@ -13,7 +13,7 @@ from memories.api.schemas import ReceiptOut
 from memories.errors import Invalid
 from memories.models import Receipt
 from memories.vaults.access import find
-from memories.vaults.owners import end_user_holder
+from memories.vaults.owners import end_user_ref
 from privacy.api_keys import decoded_header
 from privacy.wipe import wipe
 
@@ -49,5 +49,5 @@ def _receipts(request: Call) -> QuerySet[Receipt]:
     app, end_user = request.caller.app, decoded_header(request.headers.get("X-End-User"), "X-End-User")
     if app.owner_id is None and end_user.strip():
         # Asking after an erased end user must not make their vault again.
-        return Receipt.objects.filter(holder=end_user_holder(app, end_user))
+        return Receipt.objects.filter(owner_ref=end_user_ref(app, end_user))
     return request.caller.access.receipts()

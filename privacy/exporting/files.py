@@ -35,7 +35,7 @@ FORMATS = {
 class ExportFile:
     filename: str
     content_type: str
-    # Raises `Fenced` if the vault is wiped meanwhile: a file that just ended would pass for whole.
+    # Raises `ErasedError` if the vault is wiped meanwhile: a file that just ended would pass for whole.
     chunks: Iterator[bytes]
 
 

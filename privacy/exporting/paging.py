@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from django.db.models import Model, Q, QuerySet
 
-from memories.errors import Fenced
+from memories.errors import ErasedError
 from memories.models import Conversation, Item, Message, Vault
 
 M = TypeVar("M", bound=Model)
@@ -29,4 +29,4 @@ def walk(rows: QuerySet[M], by: str = "created_at") -> Iterator[M]:
 
 def check_alive(vault: Vault) -> None:
     if not Vault.objects.filter(id=vault.id, erased_at=None).exists():
-        raise Fenced
+        raise ErasedError

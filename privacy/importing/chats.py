@@ -6,7 +6,7 @@ from memories.vaults.times import checked_time
 from memories.writing.conversations import start_conversation
 from memories.writing.messages import NewMessage, add_messages
 from privacy.importing.counting import count_masked, count_skipped
-from privacy.importing.records import Chat, Turn
+from privacy.importing.records import Chat, ImportedTurn
 from privacy.models import Import
 
 
@@ -29,7 +29,7 @@ def store_chat(access: Access, record: Import, chat: Chat) -> None:
         count_masked(record, (type for message in stored for type in message.masked))
 
 
-def _is_new(access: Access, conversation: Conversation, turn: Turn, index: int) -> bool:
+def _is_new(access: Access, conversation: Conversation, turn: ImportedTurn, index: int) -> bool:
     """Judged by how far the conversation has got, so that a message deleted since does not come back."""
     if index >= conversation.last_position:
         return True

@@ -1,11 +1,11 @@
 from django.utils import timezone
 
 from memories import jobs
-from memories.errors import Fenced
+from memories.errors import ErasedError
 from memories.jobs.worker import QUICK_RETRIES, SLOW_RETRIES, is_last_try
 from memories.models import Job, Memory
 from memories.vaults.access import Access
-from memories.vaults.locking import fenced
+from memories.vaults.locking import unless_erased
 from privacy.exporting.paging import check_alive
 from privacy.importing.chats import store_chat
 from privacy.importing.counting import count_skipped
@@ -38,7 +38,7 @@ def _advance(job: Job, record: Import) -> bool:
     except FileNotFoundError:
         check_alive(job.vault)
         return _fail(record, Unreadable("upload_lost"))
-    except Fenced:
+    except ErasedError:
         raise
     except Exception:
         if is_last_try(job):
@@ -62,7 +62,7 @@ def _store_batch(job: Job, record: Import) -> bool:
     # Embedding is slow, so it comes before the lock.
     listed = prepare_listed(access, record, [each for each in batch if isinstance(each, Listed)])
     rows = prepare_rows(access, record, [each for each in batch if isinstance(each, Row)])
-    with fenced(job.vault):
+    with unless_erased(job.vault):
         for each in batch:
             if isinstance(each, Skip):
                 count_skipped(record, each.reason, each.place, each.count)

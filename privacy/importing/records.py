@@ -18,7 +18,7 @@ class Skip(Staged):
     count: int = 1
 
 
-class Turn(Staged):
+class ImportedTurn(Staged):
     role: str
     content: str
     created_at: datetime | None = None
@@ -32,7 +32,7 @@ class Chat(Staged):
     title: str = ""
     created_at: datetime | None = None
     start: int = 0
-    turns: list[Turn]
+    turns: list[ImportedTurn]
 
 
 class Listed(Staged):

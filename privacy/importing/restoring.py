@@ -59,7 +59,7 @@ def prepare_rows(access: Access, record: Import, rows: list[Row]) -> list[Draft]
 
 
 def restore_rows(access: Access, record: Import, drafts: list[Draft]) -> None:
-    """Call it under the fence."""
+    """Call it inside `unless_erased`."""
     if not drafts:
         return
     if drafts[0].row.section == LINKS:

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext
 
 from memories import jobs
-from memories.errors import Clash
+from memories.errors import ConflictError
 from memories.models import Job
 from memories.vaults.access import Access, Permission, find
 from memories.vaults.access_log import log_access
@@ -78,9 +78,9 @@ def _check_room(access: Access, upload: "UploadedFile[bytes]") -> None:
     if upload.size > limits.MAX_UPLOAD:
         raise Unreadable("too_large")
     if access.vault.paused:
-        raise Clash(gettext("Memory is paused, so nothing would be learned. Resume it, then import."))
+        raise ConflictError(gettext("Memory is paused, so nothing would be learned. Resume it, then import."))
     if Import.objects.filter(vault=access.vault, status=Import.Status.PENDING).count() >= limits.MAX_WAITING:
-        raise Clash(
+        raise ConflictError(
             gettext("%d imports are waiting already. Try again when one has ended.") % limits.MAX_WAITING
         )
 

@@ -10,7 +10,7 @@ from memories.vaults.access_log import log_staff
 from privacy.exporting import ExportFile
 from privacy.exporting.paging import walk
 from privacy.exporting.spreadsheet import csv_row
-from privacy.staff.owners import name_holders
+from privacy.staff.owners import name_owners
 
 COLUMNS = ("time", "action", "actor", "staff", "app_id", "holder", "person", "subject", "id")
 _ROWS_A_CHUNK = 500
@@ -27,10 +27,10 @@ def _write(entries: QuerySet[AccessEntry]) -> Iterator[bytes]:
     yield ("\ufeff" + csv_row(COLUMNS)).encode()
     remaining = walk(entries)
     while batch := list(islice(remaining, _ROWS_A_CHUNK)):
-        people = name_holders(entry.holder for entry in batch)
-        yield "".join(_row(entry, people[entry.holder].name) for entry in batch).encode()
+        people = name_owners(entry.owner_ref for entry in batch)
+        yield "".join(_row(entry, people[entry.owner_ref].name) for entry in batch).encode()
 
 
 def _row(entry: AccessEntry, person: str) -> str:
     by = (entry.actor, entry.staff_name, entry.app_id)
-    return csv_row((entry.created_at, entry.action, *by, entry.holder, person, entry.subject, entry.id))
+    return csv_row((entry.created_at, entry.action, *by, entry.owner_ref, person, entry.subject, entry.id))

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from memories.models import AccessEntry
 from memories.vaults.access_log import ACTIONS
-from memories.vaults.owners import account_holder
+from memories.vaults.owners import account_ref
 from privacy.staff.grants import MAX_REASON
 from privacy.staff.roles import Role
 
@@ -59,7 +59,7 @@ class LogFilter(forms.Form):
     until = _day(_("Last day"))
 
     def entries(self) -> QuerySet[AccessEntry]:
-        """`person` is a username, or a holder as a person's page links it."""
+        """`person` is a username, or an owner_ref as a person's page links it."""
         asked = self.cleaned_data
         user = User.objects.filter(username__iexact=asked["person"]).first()
         since, until = (
@@ -67,7 +67,7 @@ class LogFilter(forms.Form):
             for day in (asked["since"], asked["until"])
         )
         conditions = {
-            "holder": account_holder(user) if user else asked["person"],
+            "owner_ref": account_ref(user) if user else asked["person"],
             "actor": asked["actor"],
             "staff_name__iexact": asked["staff"],
             "action": asked["action"],

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from memories.errors import Clash, Forbidden, Invalid
+from memories.errors import ConflictError, Forbidden, Invalid
 from memories.language.text import checked, one_line
 from memories.models import Memory, Vault
 from memories.redaction import mask
@@ -40,11 +40,11 @@ def open_grant(staff: User, vault: Vault, reason: str, length: timedelta) -> Gra
     reason = mask(one_line(checked(reason, gettext("Reason"), MAX_REASON))).text[:MAX_REASON]
     with locked(vault):
         if live_grants().filter(vault=vault, staff=staff).exists():
-            raise Clash(gettext("You already have a grant for this vault."))
+            raise ConflictError(gettext("You already have a grant for this vault."))
         grant = Grant.objects.create(
             vault=vault, staff=staff, reason=reason, expires_at=timezone.now() + length
         )
-        log_staff(staff, "grant", vault.holder, grant.id)
+        log_staff(staff, "grant", vault.owner_ref, grant.id)
     return grant
 
 
@@ -52,7 +52,7 @@ def end_grant(staff: User, grant: Grant) -> None:
     if grant.staff_id != staff.id and not staff.is_superuser:
         raise Forbidden(gettext("Only an administrator can end someone else's grant."))
     if live_grants().filter(id=grant.id).update(expires_at=timezone.now()):
-        log_staff(staff, "grant_ended", grant.vault.holder, grant.id)
+        log_staff(staff, "grant_ended", grant.vault.owner_ref, grant.id)
 
 
 def granted_access(staff: User, grant: Grant) -> Access:

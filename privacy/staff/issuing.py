@@ -15,7 +15,7 @@ from django.utils.translation import gettext
 from memories.errors import Forbidden
 from memories.models import App
 from memories.vaults.access_log import log_staff
-from memories.vaults.owners import account_holder
+from memories.vaults.owners import account_ref
 from memories.vaults.spaces import checked_name
 from privacy.api_keys import create_key, revoke_key
 from privacy.links import create_link, open_links
@@ -33,7 +33,7 @@ def issue_reset_link(staff: User, user: User) -> str:
     user = User.objects.select_for_update().get(id=user.id)
     if not may_reset(staff, user):
         raise Forbidden(gettext("Only an administrator can issue a reset link for staff."))
-    log_staff(staff, "reset_link", account_holder(user))
+    log_staff(staff, "reset_link", account_ref(user))
     return create_link(Link.Purpose.RESET, user)
 
 
@@ -49,7 +49,7 @@ def issued_links() -> QuerySet[Link]:
 
 @transaction.atomic
 def withdraw_link(staff: User, link: Link) -> None:
-    log_staff(staff, "link_withdrawn", account_holder(link.user) if link.user else "", link.id)
+    log_staff(staff, "link_withdrawn", account_ref(link.user) if link.user else "", link.id)
     link.delete()
 
 

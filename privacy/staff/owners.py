@@ -1,4 +1,4 @@
-"""Naming a vault's holder to staff. An end user's id is often an email address, so its digest stands in."""
+"""Names a vault's owner to staff. An end user's id is often an email address, so its digest stands in."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,43 +16,45 @@ _SHOWN_DIGITS = 8
 
 @dataclass(frozen=True)
 class Person:
-    holder: str
+    owner_ref: str
     name: str
     has_page: bool
 
 
-def name_holders(holders: Iterable[str]) -> dict[str, Person]:
-    holders = set(holders)
-    accounts = User.objects.filter(id__in=filter(None, map(_account_id, holders)))
+def name_owners(owner_refs: Iterable[str]) -> dict[str, Person]:
+    owner_refs = set(owner_refs)
+    accounts = User.objects.filter(id__in=filter(None, map(_account_id, owner_refs)))
     usernames = dict(accounts.values_list("id", "username"))
     services = {app.id.hex: app.name for app in App.objects.filter(owner=None)}
-    live = set(Vault.objects.filter(holder__in=holders, erased_at=None).values_list("holder", flat=True))
+    live = set(
+        Vault.objects.filter(owner_ref__in=owner_refs, erased_at=None).values_list("owner_ref", flat=True)
+    )
     people = {}
-    for holder in holders:
-        if account_id := _account_id(holder):
+    for owner_ref in owner_refs:
+        if account_id := _account_id(owner_ref):
             closed = gettext("Closed account %d") % account_id
-            people[holder] = Person(holder, usernames.get(account_id, closed), account_id in usernames)
-        elif holder:
-            _, service, digest = holder.split(":")
+            people[owner_ref] = Person(owner_ref, usernames.get(account_id, closed), account_id in usernames)
+        elif owner_ref:
+            _, service, digest = owner_ref.split(":")
             name = f"{services.get(service, gettext('App'))} · {digest[:_SHOWN_DIGITS]}"
-            people[holder] = Person(holder, name, holder in live)
+            people[owner_ref] = Person(owner_ref, name, owner_ref in live)
         else:
-            people[holder] = Person("", "", has_page=False)
+            people[owner_ref] = Person("", "", has_page=False)
     return people
 
 
-def name_holder(holder: str) -> Person:
-    return name_holders([holder])[holder]
+def name_owner(owner_ref: str) -> Person:
+    return name_owners([owner_ref])[owner_ref]
 
 
-def find_vault(holder: str) -> Vault:
-    if user := User.objects.filter(id=_account_id(holder) or 0).first():
+def find_vault(owner_ref: str) -> Vault:
+    if user := User.objects.filter(id=_account_id(owner_ref) or 0).first():
         return account_vault(user)
-    if vault := Vault.objects.filter(holder=holder, erased_at=None).first():
+    if vault := Vault.objects.filter(owner_ref=owner_ref, erased_at=None).first():
         return vault
     raise NotFound(gettext("There is no such person."))
 
 
-def _account_id(holder: str) -> int | None:
-    number = holder.removeprefix(_ACCOUNT)
-    return int(number) if holder.startswith(_ACCOUNT) and number.isdecimal() and len(number) < 19 else None
+def _account_id(owner_ref: str) -> int | None:
+    number = owner_ref.removeprefix(_ACCOUNT)
+    return int(number) if owner_ref.startswith(_ACCOUNT) and number.isdecimal() and len(number) < 19 else None

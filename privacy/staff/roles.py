@@ -12,9 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memories.errors import Clash, Forbidden, Invalid
+from memories.errors import ConflictError, Forbidden, Invalid
 from memories.vaults.access_log import log_staff
-from memories.vaults.owners import account_holder
+from memories.vaults.owners import account_ref
 from privacy.models import Grant, Link
 
 
@@ -42,7 +42,7 @@ def change_role(administrator: User, user: User, role: Role, *, reads_content: b
     if administrator not in _administrators().select_for_update().order_by("id"):
         raise Forbidden(gettext("Only an administrator can change roles."))
     if role != Role.ADMINISTRATOR and is_last_administrator(user):
-        raise Clash(gettext("This is the last administrator. Make someone else one first."))
+        raise ConflictError(gettext("This is the last administrator. Make someone else one first."))
     if reads_content and role == Role.MEMBER:
         raise Invalid(gettext("Only staff can hold the permission to ask for grants."))
     changes = []
@@ -54,7 +54,7 @@ def change_role(administrator: User, user: User, role: Role, *, reads_content: b
     user.save(update_fields=["is_staff", "is_superuser"])
     _set_content_permission(user, held=reads_content)
     for action in changes:
-        log_staff(administrator, action, account_holder(user))
+        log_staff(administrator, action, account_ref(user))
     if changes:
         Link.objects.filter(Q(user=user) | Q(user__is_staff=True), purpose=Link.Purpose.RESET).delete()
 

@@ -1,4 +1,4 @@
-"""What staff can do to a vault without seeing into it. Each act is logged against its holder."""
+"""What staff can do to a vault without seeing into it. Each act is logged against its owner."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from memories import jobs
-from memories.errors import Fenced
+from memories.errors import ErasedError
 from memories.learning.audit import start_audit
 from memories.models import Job, Receipt, Vault
 from memories.vaults.access import Access, Permission
@@ -26,7 +26,7 @@ def start_work(staff: User, action: str, vaults: QuerySet[Vault]) -> int:
     started = 0
     for vault in list(vaults.filter(erased_at=None)):
         # A vault that is wiped meanwhile needs neither.
-        with suppress(Fenced), transaction.atomic():
+        with suppress(ErasedError), transaction.atomic():
             access = _blind_access(staff, vault, Permission.WRITE)
             _STARTS[action](access)
             log_access(access, action)
@@ -35,11 +35,11 @@ def start_work(staff: User, action: str, vaults: QuerySet[Vault]) -> int:
 
 
 def retry_jobs(staff: User, failed: QuerySet[Job]) -> int:
-    holders = dict(failed.values_list("id", "vault__holder"))
-    for holder in set(holders.values()):
-        log_staff(staff, "retry", holder)
-    jobs.start_now(Job.objects.filter(id__in=holders))
-    return len(holders)
+    owner_refs = dict(failed.values_list("id", "vault__owner_ref"))
+    for owner_ref in set(owner_refs.values()):
+        log_staff(staff, "retry", owner_ref)
+    jobs.start_now(Job.objects.filter(id__in=owner_refs))
+    return len(owner_refs)
 
 
 def wipe_on_request(staff: User, vault: Vault) -> Receipt:

@@ -9,7 +9,7 @@ from memories.web.shortcuts import go_to, page_of, posted, render_form, toast
 from privacy.exporting import download
 from privacy.importing import describe_import, imports_in_reach, start_import
 from privacy.models import Import
-from privacy.views.forms import ImportForm, refusals_on
+from privacy.views.forms import ImportForm, errors_on
 
 _IMPORTS_A_PAGE = 10
 
@@ -26,7 +26,7 @@ def show_files(request: HttpRequest, access: Access) -> HttpResponse:
     form = ImportForm(access, posted(request), request.FILES or None)
     if form.is_valid():
         space = form.spaces.get(form.cleaned_data["space"], access.space)
-        with refusals_on(form, "file"):
+        with errors_on(form, "file"):
             start_import(access.within(space), form.cleaned_data["file"], form.cleaned_data["person"])
             toast(request, gettext("The import has started. You can leave this page."))
             return go_to(request, reverse("privacy_files", fragment="imports"))

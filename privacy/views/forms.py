@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from memories.errors import Refusal
+from memories.errors import RequestError
 from memories.vaults.access import Access, Permission
 from memories.writing.vault_settings import MAX_DAYS
 from privacy.password_attempts import is_own_password
@@ -25,12 +25,12 @@ PERMISSIONS = {
 
 
 @contextmanager
-def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
-    """Shows a refusal beside what was typed, in place of an error page."""
+def errors_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Shows an error beside what was typed, in place of an error page."""
     try:
         yield
-    except Refusal as refusal:
-        form.add_error(field, str(refusal))
+    except RequestError as error:
+        form.add_error(field, str(error))
 
 
 def _days(label: Any, help_text: Any) -> forms.IntegerField:

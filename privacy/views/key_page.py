@@ -13,7 +13,7 @@ from django.utils import timezone
 from memories.vaults.access import Permission
 from memories.web.shortcuts import page_of, posted, public_url, render_form
 from privacy.api_keys import PERSONAL_PERMISSIONS, keys_of
-from privacy.views.forms import PERMISSIONS, KeyForm, refusals_on
+from privacy.views.forms import PERMISSIONS, KeyForm, errors_on
 
 
 def render_keys(
@@ -23,7 +23,7 @@ def render_keys(
     initial = {"permissions": PERSONAL_PERMISSIONS if owner else tuple(Permission)}
     form, secret = KeyForm(posted(request), initial=initial), ""
     if form.is_valid():
-        with refusals_on(form, "name"):
+        with errors_on(form, "name"):
             secret = create(form)
             form = KeyForm(initial=initial)
     page = page_of(request, keys_of(owner).order_by("-revoked_at", "-created_at"))

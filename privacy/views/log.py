@@ -28,7 +28,7 @@ class Line:
 @require_safe
 @owner_view
 def show_log(request: HttpRequest, access: Access) -> HttpResponse:
-    entries = AccessEntry.objects.filter(holder=access.vault.holder).order_by("-created_at", "id")
+    entries = AccessEntry.objects.filter(owner_ref=access.vault.owner_ref).order_by("-created_at", "id")
     if (actor := request.GET.get("actor", "")) in AccessEntry.Actor.values:
         entries = entries.filter(actor=actor)
     page = page_of(request, entries)

@@ -8,8 +8,8 @@ from memories.models import Job, Message
 from memories.vaults.spaces import open_space
 from memories.writing.editing import add_memory
 from tests.browser.conftest import PHONE, assert_accessible
-from tests.dashboard.pages import reply_to
 from tests.helpers import days_ago, remembered, say, tell, work
+from tests.memories.views.pages import reply_to
 
 
 def button(scope, name):

@@ -4,8 +4,8 @@ from memories.vaults import teams
 from memories.writing.editing import add_memory
 from memories.writing.mentions import entity_id
 from tests.browser.conftest import PHONE, assert_accessible
-from tests.dashboard.pages import reply_to, url
 from tests.helpers import days_ago, tell
+from tests.memories.views.pages import reply_to, url
 
 
 def test_every_page_is_accessible_in_both_languages_themes_and_widths(open_page, user, owner):

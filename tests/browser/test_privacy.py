@@ -6,7 +6,7 @@ from memories.writing.editing import add_memory
 from privacy.api_keys import authenticate
 from tests.browser.conftest import PHONE, assert_accessible
 from tests.helpers import remembered, tables_holding, work
-from tests.staff.scene import furnish, grant_for, make_staff
+from tests.privacy.staff.scene import furnish, grant_for, make_staff
 
 
 def press(page, name):

@@ -4,7 +4,7 @@ from memories.writing.editing import add_memory
 from tests.browser.conftest import PHONE, assert_accessible
 from tests.browser.test_privacy import press
 from tests.helpers import remembered, tables_holding, work
-from tests.staff.scene import END_USER, fail_job, furnish, make_end_user, make_staff
+from tests.privacy.staff.scene import END_USER, fail_job, furnish, make_end_user, make_staff
 
 
 def follow(page, name):
@@ -66,7 +66,7 @@ def test_retrying_auditing_and_exporting_the_log(open_page, owner):
 
 def test_links_and_service_keys_are_shown_once(open_page, owner):
     page = open_page(make_staff("sam"))
-    page.goto(f"/staff/people/{owner.vault.holder}/")
+    page.goto(f"/staff/people/{owner.vault.owner_ref}/")
     press(page, "Issue a reset link")
     press(page, "Confirm")
     expect(page.locator("#secret")).to_contain_text("/accounts/link/")
@@ -105,7 +105,7 @@ def test_the_console_is_accessible_on_a_phone_in_chinese_and_dark(open_page, own
     page = open_page(
         make_staff("ada", administrator=True), locale="zh-CN", color_scheme="dark", viewport=PHONE
     )
-    person = f"people/{owner.vault.holder}/"
+    person = f"people/{owner.vault.owner_ref}/"
     for path in ("", "people/", person, "end-users/", "quality/", "erasures/", "keys/", "log/"):
         assert page.goto(f"/staff/{path}").ok
         assert_accessible(page)

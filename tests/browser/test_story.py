@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.browser.test_accounts import choose_account
 from tests.browser.test_chat import send
-from tests.runtime.serving import Server
+from tests.memoryhub.runtime.serving import Server
 
 
 @dataclass

@@ -3,8 +3,9 @@ import threading
 import pytest
 from asgiref.sync import async_to_sync
 
-from chat.replies import ask, ask_again, stream_reply
-from memories.errors import Clash, ProviderError
+from chat.asking import ask, ask_again
+from chat.replies import stream_reply
+from memories.errors import ConflictError, ProviderError
 from memories.models import Message, Tally
 from memories.writing.conversations import start_conversation
 from memories.writing.editing import add_memory
@@ -50,7 +51,7 @@ def test_a_failure_names_its_cause_loses_nothing_and_can_be_retried(owner, provi
 
     finish(ask_again(owner, conversation))
     assert [content for content, _, _ in stored.all()] == ["How do tides work?", "Whole."]
-    with pytest.raises(Clash):
+    with pytest.raises(ConflictError):
         ask_again(owner, conversation)
 
 

@@ -8,7 +8,7 @@ from uuid import uuid4
 import httpx
 
 from tests.helpers import fact
-from tests.runtime.serving import eventually
+from tests.memoryhub.runtime.serving import eventually
 
 ERASED = "I keep zorblatts"
 

@@ -20,8 +20,8 @@ from memoryhub.runtime import redis as redis_server
 from memoryhub.runtime.programs import program
 from memoryhub.runtime.services import running_services
 from tests.deployment.customer import Customer, extract_what_is_kept
+from tests.memoryhub.runtime.serving import Process, Server, eventually, run
 from tests.provider import Fail, Provider, Say
-from tests.runtime.serving import Process, Server, eventually, run
 
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]

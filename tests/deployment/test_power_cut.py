@@ -1,8 +1,8 @@
 import threading
 
 from tests.deployment.customer import Customer, extract_what_is_kept
+from tests.memoryhub.runtime.serving import Server, eventually
 from tests.provider import Provider, Say
-from tests.runtime.serving import Server, eventually
 
 
 def test_all_of_serve_killed_in_mid_task(tmp_path):

@@ -12,7 +12,7 @@ from privacy.api_keys import Unauthorised, authenticate, create_key
 from privacy.models import Import, Key
 from privacy.password_attempts import BY_NAME
 from tests.helpers import remembered, tables_holding, tell, work
-from tests.staff.scene import client_of, count_queries, grant_for, make_staff, shown_once
+from tests.privacy.staff.scene import client_of, count_queries, grant_for, make_staff, shown_once
 
 PASSWORD = {"password": "correct horse battery"}
 
@@ -154,7 +154,7 @@ def test_no_list_takes_more_queries_as_it_grows(client, user, owner):
             log_access(access, "read")
             grant_for(make_staff(f"staff-{number}", reads=True), owner.vault)
             Import.objects.create(vault=owner.vault, space=access.space)
-            Receipt.objects.create(holder=owner.vault.holder, erased_from=owner.vault.id, kind="memory")
+            Receipt.objects.create(owner_ref=owner.vault.owner_ref, erased_from=owner.vault.id, kind="memory")
 
     urls = [reverse(name) for name in ("privacy_files", "privacy_apps", "privacy_log", "receipts")]
     add([0])

@@ -5,9 +5,9 @@ import threading
 import pytest
 from django.db import connection, transaction
 
-from chat.replies import ask, ask_again
+from chat.asking import ask, ask_again
 from memories import jobs
-from memories.errors import Fenced
+from memories.errors import ErasedError
 from memories.forgetting import erase
 from memories.models import Memory, Message
 from memories.vaults.locking import locked
@@ -70,7 +70,7 @@ def test_erasure_against_a_job_that_waits_on_the_model(owner, provider, erasure,
     assert tables_holding("stamps") == []
 
 
-def test_work_that_was_fenced_off_reruns_on_what_remains(user, owner, provider):
+def test_work_that_an_erasure_overtook_reruns_on_what_remains(user, owner, provider):
     add_memory(owner, "I collect stamps")
     say(owner, "I collect stamps", "I teach maths")
     provider.defaults["extract"] = {"memories": [fact("I teach maths")]}
@@ -106,17 +106,17 @@ def test_erasure_against_a_streaming_reply(owner, provider, erasure):
     add_memory(owner, "I collect stamps", pinned=True)
     exchange = ask(owner, start_conversation(owner), "Suggest a gift")
 
-    with pytest.raises(Fenced):
+    with pytest.raises(ErasedError):
         race(provider, "reply", "You collect stamps.", lambda: finish(exchange), erasure).result(60)
     work()
 
     assert tables_holding("stamps") == []
 
 
-def test_a_reply_that_was_fenced_off_offers_a_retry(user, owner, provider):
+def test_a_reply_that_an_erasure_overtook_offers_a_retry(user, owner, provider):
     add_memory(owner, "I collect stamps", pinned=True)
     exchange = ask(owner, start_conversation(owner), "Suggest a gift")
-    with pytest.raises(Fenced):
+    with pytest.raises(ErasedError):
         race(
             provider,
             "reply",

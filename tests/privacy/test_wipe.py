@@ -12,7 +12,7 @@ from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
 from memories.columns import content_columns
-from memories.errors import Fenced
+from memories.errors import ErasedError
 from memories.jobs.worker import run_next_job
 from memories.models import AccessEntry, App, Job, Memory, Vault
 from memories.vaults.owners import app_access, owner_access
@@ -81,7 +81,7 @@ def test_a_wipe_is_at_once_and_its_receipt_has_true_counts(user, owner, stranger
     afresh = owner_access(User.objects.get(id=user.id))
     assert receipt.status == "pending" and not afresh.memories().exists()
     assert (afresh.vault.paused, afresh.vault.time_zone) == (True, "Asia/Shanghai")
-    with pytest.raises(Fenced):
+    with pytest.raises(ErasedError):
         add_memory(owner, "A write that was on its way")
     # A worker that dies after any batch loses nothing: the next one goes on.
     for _ in range(3):

@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-from chat.replies import ask
+from chat.asking import ask
 from memories import jobs
 from memories.models import Job, Message
 from memories.writing.conversations import start_conversation

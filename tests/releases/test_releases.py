@@ -9,9 +9,9 @@ import pytest
 from memories.recall.search import search
 from memoryhub.runtime.services import running_services
 from tests.helpers import work
-from tests.porting.steps import bring, exported
+from tests.memoryhub.runtime.serving import run
+from tests.privacy.porting.steps import bring, exported
 from tests.releases.record import PASSWORD
-from tests.runtime.serving import run
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/export.json"))
 releases = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -19,11 +19,11 @@ releases = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folde
 USE = """
 from django.contrib.auth import authenticate
 from memories.recall.search import search
-from memories.vaults import owner_access
-from privacy import exporting, keys
+from memories.vaults.owners import owner_access
+from privacy import api_keys, exporting
 
 owner = owner_access(authenticate(username="sample", password={password!r}))
-assert keys.key_access(keys.authenticate({key!r}), None, None).vault == owner.vault
+assert api_keys.key_access(api_keys.authenticate({key!r}), None, None).vault == owner.vault
 assert "peanuts" in search(owner, "which food is dangerous for me?", sources=["memories"])[0].text
 assert owner.receipts().count() == 1
 print(b"".join(exporting.export_vault(owner, "json").chunks).decode())

@@ -15,20 +15,20 @@ Answer = TypeVar("Answer", bound=BaseModel)
 _OBJECT_START = re.compile(r'\{\s*["}]')
 
 
-def parse_answer(text: str, shape: type[Answer]) -> Answer:
+def parse_answer(text: str, model: type[Answer]) -> Answer:
     """The last JSON object, after any reasoning, drafts or code fences."""
     text = without_reasoning(text)
     if not text.strip():
         raise ProviderError("empty")
     try:
-        return shape.model_validate(clean_json(_last_object(text)))
+        return model.model_validate(clean_json(_last_object(text)))
     except (ValueError, RecursionError, Invalid):
         raise ProviderError("unreadable") from None
 
 
-def strict_schema(shape: type[BaseModel]) -> dict[str, Any]:
-    """The shape in the part of JSON Schema that every provider's constrained decoding takes."""
-    whole = shape.model_json_schema()
+def strict_schema(model: type[BaseModel]) -> dict[str, Any]:
+    """Describes the model in the part of JSON Schema that every provider's constrained decoding takes."""
+    whole = model.model_json_schema()
 
     def convert(node: dict[str, Any]) -> dict[str, Any]:
         if "$ref" in node:

@@ -20,7 +20,7 @@ from memories.language.reasoning import ReasoningFilter, has_unopened_reasoning
 from memories.language.text import clean
 from memories.language.tokens import count_tokens
 from memories.models import Vault
-from memories.providers.base import Received, Turn, Usage
+from memories.providers.base import PromptMessage, Received, Usage
 from memories.providers.connected.answers import parse_answer, strict_schema
 from memories.providers.connected.failures import as_provider_error
 from memories.vaults.usage import tally, tally_call
@@ -80,7 +80,7 @@ def _model(
     )
 
 
-async def stream_reply(messages: Sequence[Turn], received: Received) -> AsyncGenerator[str]:
+async def stream_reply(messages: Sequence[PromptMessage], received: Received) -> AsyncGenerator[str]:
     """Yields the reply piece by piece, and raises unless the provider says that it has finished."""
     usage = received.usage = Usage(sum(count_tokens(message["content"]) for message in messages))
     model, raw = (settings.CHAT_URL, settings.CHAT_MODEL), list[str]()
@@ -98,7 +98,7 @@ async def stream_reply(messages: Sequence[Turn], received: Received) -> AsyncGen
                 if piece := reasoning.feed(raw[-1]):
                     received.pieces.append(piece)
                     yield piece
-    if received.finish in (None, "length", "content_filter"):
+    if not received.is_whole:
         raise ProviderError("cut")
     (_reasons_unopened.add if has_unopened_reasoning("".join(raw)) else _reasons_unopened.discard)(model)
     if piece := reasoning.finish():
@@ -113,15 +113,15 @@ def ask_json(
     purpose: str,
     instructions: str,
     data: str,
-    shape: type[Answer],
+    answer_type: type[Answer],
     examples: Sequence[Example] = (),
 ) -> Answer:
-    """Asks with the shape as a schema, or in plain JSON mode where the provider has only that.
+    """Asks with the answer's schema, or in plain JSON mode where the provider has only that.
 
-    The instructions must hold the word "json" and describe the shape: JSON mode adds neither.
+    The instructions must hold the word "json" and describe the answer: JSON mode adds neither.
     """
     model = settings.CHAT_URL, settings.BACKGROUND_MODEL or settings.CHAT_MODEL
-    schema = {"name": shape.__name__, "strict": True, "schema": strict_schema(shape)}
+    schema = {"name": answer_type.__name__, "strict": True, "schema": strict_schema(answer_type)}
     with_schema = _takes_schema.get(model, True)
     form: dict[str, Any] = {"type": "json_schema", "json_schema": schema} if with_schema else _JSON_MODE
     shown = [
@@ -139,7 +139,7 @@ def ask_json(
         text, with_schema = _ask(vault, purpose, turns, _JSON_MODE), False
     _takes_schema[model] = with_schema
     try:
-        return parse_answer(text, shape)
+        return parse_answer(text, answer_type)
     except ProviderError as error:
         if vault:
             tally(vault, {f"errors.{error.cause}": 1})

@@ -14,11 +14,11 @@ from memories.providers.base import (
     Event,
     Group,
     Prompt,
+    PromptMessage,
     Received,
     Reply,
     Retelling,
     Said,
-    Turn,
     Verdict,
 )
 from memories.providers.connected import client, comparing, extracting, relaying, summarising
@@ -32,7 +32,7 @@ class Probe(BaseModel):
 
 @dataclass(frozen=True)
 class ModelReply:
-    messages: Sequence[Turn]
+    messages: Sequence[PromptMessage]
     quoted: None = None
 
     def stream(self, received: Received) -> AsyncGenerator[str]:

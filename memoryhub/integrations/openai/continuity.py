@@ -11,13 +11,13 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
+from chat.asking import add_question
 from memories.models import Conversation, Message
 from memories.providers.local.intents import Intent
 from memories.redaction import mask_secrets
 from memories.vaults.access import Access
 from memories.vaults.locking import locked
 from memories.writing.conversations import conversations_named, keyed_digest, open_named, start_conversation
-from memories.writing.messages import NewMessage, add_messages
 from memoryhub.integrations.openai.history import History
 
 _PREFIX = "openai:"
@@ -47,8 +47,8 @@ def find_place(access: Access, history: History, name: str) -> Place:
     return Place(found.get(digests[0])) if history.last_exchange else Place()
 
 
-def store_question(access: Access, history: History, name: str, intent: Intent) -> tuple[Message, bool]:
-    """The newest user turn, and whether it was stored just now."""
+def find_or_add_question(access: Access, history: History, name: str, intent: Intent) -> tuple[Message, bool]:
+    """Returns the newest user turn, and whether it was stored just now."""
     # Looked up again under the lock, since a client's retry may overlap its first try.
     with locked(access.vault):
         place = find_place(access, history, name)
@@ -56,10 +56,7 @@ def store_question(access: Access, history: History, name: str, intent: Intent) 
             return place.question, False
         conversation = place.conversation or _open(access, history, name)
         speaker = history.turns[history.asked[-1]].get("name") or ""
-        new = NewMessage(
-            Message.Role.USER, history.question, speaker[:80], echo=intent.verb == "share", intent=intent
-        )
-        [question] = add_messages(access, conversation, [new])
+        question = add_question(access, conversation, history.question, intent, speaker[:80])
         if not name:
             digest = _digest(access, history, history.asked[-1])
             Conversation.objects.filter(id=conversation.id).update(external_id=digest)

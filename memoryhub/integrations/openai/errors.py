@@ -1,6 +1,6 @@
-"""What we say ourselves, in OpenAI's shapes: errors and models."""
+"""Describes our own errors and our model in OpenAI's format."""
 
-from memories.errors import Fenced, Invalid, ProviderError, Refusal
+from memories.errors import ErasedError, Invalid, ProviderError, RequestError
 from memories.providers.base import Event
 from memories.providers.choice import provider_for
 
@@ -10,14 +10,14 @@ _TYPE_OF_STATUS = {401: "authentication_error", 403: "permission_error", 429: "r
 _CODE_OF_STATUS = {401: "invalid_api_key", 429: "rate_limit_exceeded"}
 
 
-def describe_error(refusal: Refusal) -> tuple[int, Event]:
-    """The status and the body."""
-    status = 400 if isinstance(refusal, Invalid) else refusal.status
-    code = "erased" if isinstance(refusal, Fenced) else _CODE_OF_STATUS.get(status)
-    if isinstance(refusal, ProviderError):
-        status, code = _STATUS_OF_CAUSE.get(refusal.cause, status), refusal.cause
+def describe_error(error: RequestError) -> tuple[int, Event]:
+    """Returns the status and the body."""
+    status = 400 if isinstance(error, Invalid) else error.status
+    code = "erased" if isinstance(error, ErasedError) else _CODE_OF_STATUS.get(status)
+    if isinstance(error, ProviderError):
+        status, code = _STATUS_OF_CAUSE.get(error.cause, status), error.cause
     kind = _TYPE_OF_STATUS.get(status, "server_error" if status >= 500 else "invalid_request_error")
-    return status, {"error": {"message": str(refusal), "type": kind, "param": None, "code": code}}
+    return status, {"error": {"message": str(error), "type": kind, "param": None, "code": code}}
 
 
 def describe_model() -> Event:

@@ -23,7 +23,7 @@ _ENCODED = re.compile(r"data:[\w.+/;=-]{0,200};base64,[A-Za-z0-9+/=\s]*|[A-Za-z0
 
 
 def mask_request(body: dict[str, JSON]) -> dict[str, JSON]:
-    # Measured before any of it is scanned, so that a refusal is quick.
+    # Measured before any of it is scanned, so that an error is quick.
     characters = 0
     for count, size in enumerate(_sizes(body, "", 0)):
         characters += size

@@ -1,4 +1,4 @@
-"""The views. The mount makes the Access, and turns a Refusal into a response."""
+"""Answers chat completions and lists the model. `integrations/urls.py` checks the key and renders errors."""
 
 import json
 from collections.abc import AsyncGenerator, Callable
@@ -7,23 +7,25 @@ from contextlib import aclosing
 from django.http import HttpRequest, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.utils.translation import gettext
 
-from memories.errors import NotFound, Refusal
+from chat.replies import prepare_reply, run_and_release, run_reply
+from memories.errors import NotFound, RequestError
+from memories.language.text import checked
+from memories.models.conversations import MAX_CONTENT
 from memories.providers.base import Event
-from memories.vaults.access import Access
+from memories.vaults.access import Access, Permission
 from memoryhub.integrations.bodies import read_json, validated
 from memoryhub.integrations.openai.errors import describe_error, describe_model
+from memoryhub.integrations.openai.exchange import ClientExchange
 from memoryhub.integrations.openai.history import History, Request, Sent
 from memoryhub.integrations.openai.masking import mask_request
-from memoryhub.integrations.openai.question import Turn, prepare_turn
-from memoryhub.integrations.openai.relay import briefly, relay
 
 _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
 async def complete(request: HttpRequest, admit: Callable[[HttpRequest], Access]) -> HttpResponseBase:
-    turn, body = await briefly(_prepare, request, admit)
+    exchange, body = await run_and_release(_prepare, request, admit)
     stream = bool(body.get("stream"))
-    events = relay(turn, body)
+    events = run_reply(exchange, lambda pending, received: pending.relay(body, received))
     if not stream:
         [completion] = [event async for event in events]
         return JsonResponse(completion)
@@ -41,13 +43,17 @@ def models(name: str = "") -> JsonResponse:
     return JsonResponse(model if name else {"object": "list", "data": [model]})
 
 
-def _prepare(request: HttpRequest, admit: Callable[[HttpRequest], Access]) -> tuple[Turn, Sent]:
+def _prepare(request: HttpRequest, admit: Callable[[HttpRequest], Access]) -> tuple[ClientExchange, Sent]:
     access = admit(request)
     body = read_json(request)
     validated(Request, body)
     body = mask_request(body)
     name = request.headers.get("X-Conversation", "").strip()
-    return prepare_turn(access, History(body["messages"]), name), body
+    exchange = ClientExchange(access, None, History(body["messages"]), name)
+    access.require(Permission.READ)
+    checked(exchange.history.question, "content", MAX_CONTENT, required=False)
+    prepare_reply(exchange)
+    return exchange, body
 
 
 async def _frames(first: Event, rest: AsyncGenerator[Event], *, with_usage: bool) -> AsyncGenerator[str]:
@@ -58,8 +64,8 @@ async def _frames(first: Event, rest: AsyncGenerator[Event], *, with_usage: bool
                 # We ask for usage always. A client that did not may expect a choice in every chunk.
                 if event.get("choices") or with_usage:
                     yield _frame(event)
-        except Refusal as refusal:
-            yield _frame(describe_error(refusal)[1])
+        except RequestError as error:
+            yield _frame(describe_error(error)[1])
             return
     yield "data: [DONE]\n\n"
 

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
-from memories.errors import Refusal
+from memories.errors import RequestError
 from memories.vaults.access import Permission
 from memories.vaults.access_log import log_access
 from memories.vaults.owners import owner_access
@@ -40,8 +40,8 @@ class Command(BaseCommand):
             key, secret = create_key(
                 options["app"], owner, options["permissions"], days and timezone.now() + timedelta(days=days)
             )
-        except Refusal as refusal:
-            raise CommandError(str(refusal)) from None
+        except RequestError as error:
+            raise CommandError(str(error)) from None
         if owner:
             log_access(owner_access(owner), "key_created", key.id)
         self.stdout.write(

@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from memories.errors import Refusal
+from memories.errors import RequestError
 from memories.learning.relearning import start_relearning
 from memories.models import App, Vault
 from memories.vaults.owners import vault_access
@@ -32,7 +32,7 @@ class Command(BaseCommand):
         for vault in vaults.iterator():
             try:
                 counts.append(start_relearning(vault_access(vault)))
-            except Refusal:
+            except RequestError:
                 skipped += 1
         self.stdout.write(
             f"Messages to read again: {sum(counts)}. Vaults: {len(counts)}. Skipped as paused: {skipped}."

@@ -15,7 +15,7 @@ from privacy.importing.readers.conversations import (
 from privacy.importing.readers.dates import DateReader
 from privacy.importing.readers.entries import keyword
 from privacy.importing.readers.lists import read_prose
-from privacy.importing.records import Listed, Record, Skip, Turn
+from privacy.importing.records import ImportedTurn, Listed, Record, Skip
 
 _PROFILE = "user_editable_context"
 # Citations are marked with private-use characters, which show as boxes anywhere else.
@@ -30,7 +30,7 @@ def read_chatgpt(chat: Node, place: int, dates: DateReader) -> Iterator[Record]:
     messages = {name: as_object(node.get("message")) for name, node in nodes.items()}
     path = follow_parents(nodes, _find_leaf(chat, nodes), lambda node: node.get("parent"))
     created_at = dates.read_leniently(chat.get("create_time"), place)
-    read: list[Turn | str] = ["other_branch" for name in messages.keys() - path if messages[name]]
+    read: list[ImportedTurn | str] = ["other_branch" for name in messages.keys() - path if messages[name]]
     for message in filter(None, map(messages.get, path)):
         if _content_type(message) == _PROFILE:
             for record in read_prose(_profile_text(message), place):
@@ -58,7 +58,7 @@ def _time(node: Node) -> float:
     return moment if isinstance(moment, int | float) else 0
 
 
-def _read_message(message: Node, place: int, dates: DateReader) -> Turn | str:
+def _read_message(message: Node, place: int, dates: DateReader) -> ImportedTurn | str:
     is_turn = (
         _role(message) in ("user", "assistant")
         and _content_type(message) in ("text", "multimodal_text", "")

@@ -15,7 +15,7 @@ from privacy.importing.readers.conversations import (
 from privacy.importing.readers.dates import DateReader
 from privacy.importing.readers.entries import keyword
 from privacy.importing.readers.lists import read_prose
-from privacy.importing.records import Record, Turn
+from privacy.importing.records import ImportedTurn, Record
 
 _ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
 
@@ -23,7 +23,7 @@ _ROLES = {"human": "user", "user": "user", "assistant": "assistant"}
 def read_claude(chat: Node, place: int, dates: DateReader) -> Iterator[Record]:
     messages = [as_object(message) for message in as_list(chat["chat_messages"])]
     branch = _current_branch(chat, messages)
-    read: list[Turn | str] = ["other_branch"] * (len(messages) - len(branch))
+    read: list[ImportedTurn | str] = ["other_branch"] * (len(messages) - len(branch))
     for message in branch:
         role = _ROLES.get(keyword(message.get("sender")))
         # `text` repeats the blocks, with the thinking and a notice for each tool call mixed in.

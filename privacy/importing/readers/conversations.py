@@ -13,7 +13,7 @@ from memories.writing.conversations import MAX_TITLE
 from memories.writing.messages import MAX_BATCH
 from privacy.importing.readers.dates import DateReader
 from privacy.importing.readers.entries import keyword
-from privacy.importing.records import Chat, Record, Skip, Turn
+from privacy.importing.records import Chat, ImportedTurn, Record, Skip
 
 Node = Mapping[str, Any]
 
@@ -56,11 +56,11 @@ def follow_parents(nodes: Mapping[str, Node], leaf: str, parent_of: Callable[[No
     return list(reversed(path))
 
 
-def make_chat(heading: Heading, read: list[Turn | str]) -> Iterator[Record]:
+def make_chat(heading: Heading, read: list[ImportedTurn | str]) -> Iterator[Record]:
     """`read` holds a turn for each message that is kept, and a reason for each that is not."""
     for reason, count in Counter(each for each in read if isinstance(each, str)).items():
         yield Skip(reason=reason, count=count, place=heading.place)
-    turns = list(_tidy([each for each in read if isinstance(each, Turn)], heading.created_at))
+    turns = list(_tidy([each for each in read if isinstance(each, ImportedTurn)], heading.created_at))
     if not turns:
         yield Skip(reason="empty", place=heading.place)
         return
@@ -77,7 +77,7 @@ def make_chat(heading: Heading, read: list[Turn | str]) -> Iterator[Record]:
 
 
 def read_plain_chat(chat: Node, place: int, dates: DateReader) -> Iterator[Record]:
-    read = list[Turn | str]()
+    read = list[ImportedTurn | str]()
     for message in map(as_object, chat["messages"]):
         said_at = dates.read_leniently(message.get("created_at"), place)
         if (role := keyword(message.get("role"))) in ("user", "assistant"):
@@ -88,12 +88,12 @@ def read_plain_chat(chat: Node, place: int, dates: DateReader) -> Iterator[Recor
     yield from make_chat(Heading("chat", chat.get("id"), chat.get("title"), created_at, place), read)
 
 
-def make_turn(role: str, text: str, said_at: datetime | None) -> Turn | str:
+def make_turn(role: str, text: str, said_at: datetime | None) -> ImportedTurn | str:
     text = clean(text).strip()
-    return Turn(role=role, content=text, created_at=said_at) if text else "empty"
+    return ImportedTurn(role=role, content=text, created_at=said_at) if text else "empty"
 
 
-def _identify(heading: Heading, turns: list[Turn]) -> str:
+def _identify(heading: Heading, turns: list[ImportedTurn]) -> str:
     """With no id in the file, a conversation is known by its start time and first words, or else by all."""
     known_by = turns[:1] if heading.created_at else turns
     # Of the masked text, so that a secret cannot be guessed from the digest.
@@ -101,17 +101,17 @@ def _identify(heading: Heading, turns: list[Turn]) -> str:
     return f"{heading.product}:{hashlib.sha256(str(identity).encode()).hexdigest()[:32]}"
 
 
-def _tidy(turns: list[Turn], said_at: datetime | None) -> Iterator[Turn]:
+def _tidy(turns: list[ImportedTurn], said_at: datetime | None) -> Iterator[ImportedTurn]:
     """A turn with no time takes the one before it, and one too long for a message becomes several."""
     for turn in turns:
         said_at = turn.created_at or said_at
         text = turn.content if len(turn.content) <= MAX_CONTENT else mask_secrets(turn.content).text
         for start in range(0, len(text), MAX_CONTENT):
             if (piece := text[start : start + MAX_CONTENT]).strip():
-                yield Turn(role=turn.role, content=piece, created_at=said_at)
+                yield ImportedTurn(role=turn.role, content=piece, created_at=said_at)
 
 
-def _in_pieces(chat: Chat, turns: list[Turn]) -> Iterator[Chat]:
+def _in_pieces(chat: Chat, turns: list[ImportedTurn]) -> Iterator[Chat]:
     start = size = 0
     for end, turn in enumerate(turns, 1):
         size += len(turn.content)

@@ -7,7 +7,7 @@ from memories.web.shortcuts import page_of, render_form
 from privacy.exporting.response import stream_file
 from privacy.staff.audit_log import export_entries
 from privacy.staff.forms import LogFilter
-from privacy.staff.owners import name_holders
+from privacy.staff.owners import name_owners
 from privacy.staff.views.shortcuts import staff_view
 
 
@@ -18,8 +18,8 @@ def show_log(request: HttpRequest, staff: User) -> HttpResponse:
     if not form.is_valid():
         return render_form(request, "staff/log.html", form)
     page = page_of(request, form.entries().order_by("-created_at", "id"))
-    people = name_holders(entry.holder for entry in page)
-    lines = [(entry, ACTIONS.get(entry.action, entry.action), people[entry.holder]) for entry in page]
+    people = name_owners(entry.owner_ref for entry in page)
+    lines = [(entry, ACTIONS.get(entry.action, entry.action), people[entry.owner_ref]) for entry in page]
     return render_form(request, "staff/log.html", form, page=page, lines=lines)
 
 

@@ -15,20 +15,20 @@ from memories.web.shortcuts import go_to, page_of, posted, render_form
 from privacy.models import Grant
 from privacy.staff import grants
 from privacy.staff.forms import GrantForm
-from privacy.staff.owners import find_vault, name_holder
+from privacy.staff.owners import find_vault, name_owner
 from privacy.staff.views.shortcuts import done, staff_view
 
 
 @shows_a_form
 @staff_view
-def ask_for_grant(request: HttpRequest, staff: User, holder: str) -> HttpResponse:
+def ask_for_grant(request: HttpRequest, staff: User, owner_ref: str) -> HttpResponse:
     grants.require_permission(staff)
-    vault, form = find_vault(holder), GrantForm(posted(request))
+    vault, form = find_vault(owner_ref), GrantForm(posted(request))
     if form.is_valid():
         length = timedelta(minutes=form.cleaned_data["minutes"])
         grant = grants.open_grant(staff, vault, form.cleaned_data["reason"], length)
         return go_to(request, reverse("staff_read", args=[grant.id]))
-    return render_form(request, "staff/grant.html", form, person=name_holder(vault.holder))
+    return render_form(request, "staff/grant.html", form, person=name_owner(vault.owner_ref))
 
 
 @require_safe
@@ -36,7 +36,7 @@ def ask_for_grant(request: HttpRequest, staff: User, holder: str) -> HttpRespons
 def read(request: HttpRequest, staff: User, id: UUID) -> HttpResponse:
     grant, typed = find(Grant.objects.all(), id), request.GET.get("q", "").strip()
     page = page_of(request, grants.read_memories(grants.granted_access(staff, grant), typed))
-    context = {"grant": grant, "person": name_holder(grant.vault.holder), "page": page, "typed": typed}
+    context = {"grant": grant, "person": name_owner(grant.vault.owner_ref), "page": page, "typed": typed}
     return render(request, "staff/memories.html", context)
 
 
@@ -53,4 +53,4 @@ def forget(request: HttpRequest, staff: User, id: UUID, memory_id: UUID) -> Http
 def end(request: HttpRequest, staff: User, id: UUID) -> HttpResponse:
     grant = find(Grant.objects.filter(vault__erased_at=None), id)
     grants.end_grant(staff, grant)
-    return done(request, gettext("The grant has ended."), "staff_person", grant.vault.holder)
+    return done(request, gettext("The grant has ended."), "staff_person", grant.vault.owner_ref)

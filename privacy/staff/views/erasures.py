@@ -12,7 +12,7 @@ from memories.web.decorators import shows_a_form
 from memories.web.shortcuts import go_to, page_of, posted, render_form
 from privacy.staff.counts import count_contents
 from privacy.staff.forms import RequestedWipeForm
-from privacy.staff.owners import find_vault, name_holder, name_holders
+from privacy.staff.owners import find_vault, name_owner, name_owners
 from privacy.staff.upkeep import wipe_on_request
 from privacy.staff.views.shortcuts import staff_view
 from privacy.views.erasing import render_receipt
@@ -28,8 +28,8 @@ _SHOWN = {
 def list_erasures(request: HttpRequest, staff: User) -> HttpResponse:
     show = request.GET.get("show", "")
     page = page_of(request, _SHOWN.get(show, Receipt.objects.all()).order_by("-created_at"))
-    people = name_holders(receipt.holder for receipt in page)
-    receipts = [(receipt, people[receipt.holder], sum(receipt.removed.values())) for receipt in page]
+    people = name_owners(receipt.owner_ref for receipt in page)
+    receipts = [(receipt, people[receipt.owner_ref], sum(receipt.removed.values())) for receipt in page]
     return render(request, "staff/erasures.html", {"page": page, "receipts": receipts, "show": show})
 
 
@@ -37,14 +37,14 @@ def list_erasures(request: HttpRequest, staff: User) -> HttpResponse:
 @staff_view
 def show_erasure(request: HttpRequest, staff: User, id: UUID) -> HttpResponse:
     receipt = find(Receipt.objects.all(), id)
-    return render_receipt(request, "staff/receipt.html", receipt, person=name_holder(receipt.holder))
+    return render_receipt(request, "staff/receipt.html", receipt, person=name_owner(receipt.owner_ref))
 
 
 @shows_a_form
 @staff_view
-def wipe_vault(request: HttpRequest, staff: User, holder: str) -> HttpResponse:
-    vault, form = find_vault(holder), RequestedWipeForm(posted(request))
+def wipe_vault(request: HttpRequest, staff: User, owner_ref: str) -> HttpResponse:
+    vault, form = find_vault(owner_ref), RequestedWipeForm(posted(request))
     if form.is_valid():
         return go_to(request, reverse("staff_receipt", args=[wipe_on_request(staff, vault).id]))
-    person = name_holder(vault.holder)
+    person = name_owner(vault.owner_ref)
     return render_form(request, "staff/wipe.html", form, person=person, contents=count_contents(vault))

@@ -11,7 +11,7 @@ from memories.errors import explain
 from memories.providers.choice import provider_for
 from memories.web.shortcuts import page_of
 from privacy.staff import health
-from privacy.staff.owners import name_holders
+from privacy.staff.owners import name_owners
 from privacy.staff.upkeep import retry_jobs
 from privacy.staff.views.shortcuts import done, staff_view
 
@@ -23,14 +23,14 @@ _FAILURES_A_PAGE = 10
 def show_health(request: HttpRequest, staff: User) -> HttpResponse:
     failed = health.failed_jobs().select_related("vault").order_by("-created_at", "id")
     page = page_of(request, failed, _FAILURES_A_PAGE)
-    people = name_holders(job.vault.holder for job in page)
+    people = name_owners(job.vault.owner_ref for job in page)
     queues, days = health.queue_depths(), health.provider_days()
     context = {
         "queues": queues,
         "queued": queues and sum(queues.values()),
         "backlog": health.backlog(),
         "page": page,
-        "failures": [(job, people[job.vault.holder], explain(job.cause)) for job in page],
+        "failures": [(job, people[job.vault.owner_ref], explain(job.cause)) for job in page],
         "errors": [(explain(cause), count) for cause, count in health.recent_totals("errors")],
         "days": days,
         "totals": sum((counts for _, counts in days), Counter[str]()),

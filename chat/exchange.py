@@ -1,0 +1,66 @@
+"""Defines what the reply pipeline works on. An endpoint's subclass says where the history and the question are."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from chat.commands import Offer
+from memories.models import Message, Vault
+from memories.providers.base import Prompt, Provider, Quote, Reply
+from memories.recall.context import Context
+from memories.recall.hits import Hit
+from memories.recall.prompt import Line
+from memories.vaults.access import Access
+from memories.vaults.sections import Section
+from memories.writing.messages import NewMessage
+
+
+@dataclass
+class Exchange(ABC):
+    """Holds one question on its way to a stored reply."""
+
+    # Whether a failed or empty reply is stored too, for a retry to replace.
+    keeps_failures: ClassVar[bool]
+
+    access: Access
+    # None until it is stored, and for good where the caller may not write.
+    question: Message | None
+    context: Context | None = field(default=None, init=False)
+    offer: Offer | None = field(default=None, init=False)
+    pending: Reply = field(init=False)
+    # Set when the stream has ended, if a reply was stored.
+    reply: Message | None = field(default=None, init=False)
+
+    @abstractmethod
+    def build_prompt(self, provider: Provider) -> tuple[Context, Prompt]:
+        """Recalls for the question. It is called again after the provider has refused part of the context."""
+
+    def store_question(self) -> None:  # noqa: B027
+        """Stores a question that has waited for the reply to begin."""
+
+    @abstractmethod
+    def make_room(self, vault: Vault, reply: NewMessage) -> bool:
+        """Removes the replies that this one replaces, under the vault's lock. Returns False if it must give way."""
+
+    @property
+    def shown(self) -> list[Line]:
+        """A model is shown the whole context. A reply without one uses only what it quotes."""
+        lines = self.context.lines if self.context else []
+        if self.pending.quoted is None:
+            return lines
+        by_id = {line.id: line for line in lines}
+        return [
+            by_id.get(quote.id) or Line(Section.MEMORIES, quote.type, quote.id, quote.text, "", quote.said_at)
+            for quote in self.pending.quoted
+        ]
+
+    @property
+    def recalled(self) -> list[Hit]:
+        if self.context and self.pending.quoted is None:
+            return self.context.recalled
+        return [line.as_hit() for line in self.shown]
+
+
+def recalled_quotes(context: Context) -> list[Quote]:
+    lines = {line.id: line for line in context.lines}
+    return [Quote(hit.type, hit.id, lines[hit.id].text, hit.created_at) for hit in context.recalled]

@@ -1,0 +1,107 @@
+import asyncio
+import logging
+
+import httpx
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from memories.models import Memory, Recall, Receipt
+from memoryhub.logs import JsonFormatter
+from tests.memoryhub.integrations.helpers import connections_in_use, tables_holding, wipe_fully
+
+LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+ACCEPT = {"Accept": "application/json, text/event-stream"}
+
+
+@pytest.fixture
+def call(server):
+    def call(key, tool, mode="auto", /, headers=None, **arguments):
+        async def run():
+            async with (
+                httpx2.AsyncClient(
+                    headers={"Authorization": f"Bearer {key}", **(headers or {})}, timeout=60
+                ) as http,
+                Client(streamable_http_client(f"{server}/mcp", http_client=http), mode=mode) as client,
+            ):
+                return await client.call_tool(tool, arguments)
+
+        result = asyncio.run(run())
+        return result.content[0].text if result.is_error else result.structured_content
+
+    return call
+
+
+def texts(result):
+    return [item["text"] for item in result["items"]]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_remember_search_profile_and_forget(call, key, stranger_key, mode):
+    memory = call(key, "remember", mode, text="I live in Oslo")
+    call(key, "remember", mode, text="My card is 4111 1111 1111 1111", kind="fact", key="bank.card")
+
+    assert texts(call(key, "search", mode, query="Where do I live?"))[0] == "I live in Oslo"
+    assert Recall.objects.filter(memory=memory["id"]).exists()
+    assert texts(call(key, "get_profile", mode)) == ["I live in Oslo"]
+    assert texts(call(stranger_key, "search", mode, query="Where do I live?")) == []
+    assert texts(call(stranger_key, "get_profile", mode)) == []
+    assert "no memory with that id" in call(stranger_key, "forget", mode, memory_id=memory["id"])
+
+    receipt = call(key, "forget", mode, memory_id=memory["id"])
+    assert Receipt.objects.get(id=receipt["receipt_id"]).removed["memory"] == 1
+    assert not tables_holding("Oslo") and not tables_holding("4111 1111")
+    assert connections_in_use() == 0
+
+
+def test_tools_keep_to_the_keys_permissions_and_a_wipe_takes_what_they_stored(call, user, key, read_key):
+    memory = call(key, "remember", text="I keep bees")
+
+    assert texts(call(read_key, "search", query="bees")) == ["I keep bees"]
+    assert "write permission" in call(read_key, "remember", text="I ride a bike")
+    assert "write permission" in call(read_key, "forget", memory_id=memory["id"])
+    wipe_fully(user)
+    assert not tables_holding("bees")
+
+
+def test_a_service_key_names_its_end_user(call, service_key):
+    call(service_key, "remember", headers={"X-End-User": "1"}, text="I keep bees")
+
+    assert texts(call(service_key, "search", headers={"X-End-User": "10"}, query="bees")) == []
+    assert Memory.objects.get().vault.end_user == "1"
+
+
+def test_refusals_come_at_the_http_level_and_no_session_is_kept(server, key, settings):
+    def post(**headers):
+        return httpx.post(f"{server}/mcp", json=LIST_TOOLS, headers=ACCEPT | headers, timeout=60)
+
+    known = {"Authorization": f"Bearer {key}"}
+    settings.ALLOWED_HOSTS = ["127.0.0.1", ".memory.test"]
+    listed = post(**known, Host="hub.memory.test")
+    tools = [tool["name"] for tool in listed.json()["result"]["tools"]]
+    assert tools == ["search", "remember", "forget", "get_profile"]
+    assert "mcp-session-id" not in listed.headers
+
+    assert post(**known, Host="other.test").status_code == 421
+    assert post(**known, Origin="https://other.test").status_code == 403
+    assert (post().status_code, post().headers["WWW-Authenticate"]) == (401, "Bearer")
+    settings.RATE_LIMIT = 1
+    limited = post(**known)
+    assert limited.status_code == 429 and int(limited.headers["Retry-After"]) > 0
+
+
+def test_bad_calls_leave_no_content_in_the_log(call, server, key, caplog):
+    caplog.set_level(logging.WARNING)
+    caplog.handler.setFormatter(JsonFormatter())
+
+    assert "300 characters" in call(key, "remember", text="marmalade " * 40)
+    assert "memory_id" in call(key, "forget", memory_id="marmalade")
+    for body in (
+        {"marmalade": 1},
+        {**LIST_TOOLS, "method": "tools/call", "params": {"arguments": "marmalade"}},
+    ):
+        response = httpx.post(f"{server}/mcp", json=body, headers=ACCEPT | {"Authorization": f"Bearer {key}"})
+        assert "error" in response.json()
+
+    assert "marmalade" not in caplog.text
