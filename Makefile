@@ -7,13 +7,16 @@ SYNC = "$(UV)" sync --frozen --inexact --no-default-groups --no-python-downloads
 LOCK = pyproject.toml uv.lock | $(filter .tools/uv,$(UV))
 BIN = .venv/bin
 
-.PHONY: run test lint bench weights
+.PHONY: run test quick lint bench weights
 
 run: .venv/.synced
 	@exec $(BIN)/memoryhub serve $(ARGS)
 
 test: .venv/.synced-dev
 	$(BIN)/pytest -n 2 $(ARGS)
+
+quick: .venv/.synced-dev
+	$(BIN)/pytest -n 2 tests/chat $(addprefix tests/memories/,forgetting jobs language recall redaction writing) $(ARGS)
 
 # The last two load the settings, which must not touch the real data folder.
 lint: .venv/.synced-dev

@@ -1,4 +1,4 @@
-"""Replies over the REST API, whole or as server-sent events."""
+"""Serves replies over the REST API, whole or as server-sent events."""
 
 from collections.abc import AsyncIterator
 from contextlib import aclosing

@@ -1,4 +1,4 @@
-"""Offers to forget or share, made in the chat. The owner confirms one with a click, because finding the right
+"""Offers to forget or share a memory in the chat. The owner confirms one with a click, because finding the right
 memory is a guess."""
 
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ _SAME_MEANING = 0.55
 
 @dataclass(frozen=True)
 class Offer:
-    """Stored as the reply's recalls, with the verb, "forget" or "share", as their section."""
+    """Is stored as the reply's recalls, with the verb, "forget" or "share", as their section."""
 
     verb: str
     memories: list[Memory]

@@ -1,4 +1,4 @@
-"""A reply's Markdown as HTML. A model can be talked into writing anything, so:
+"""Renders a reply's Markdown as HTML. A model can be talked into writing anything, so:
 
 - HTML in the text stays text.
 - An image becomes a link. Loading it would send its address, and any memory put there, to a stranger.

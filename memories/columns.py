@@ -1,4 +1,4 @@
-"""Which columns can hold a person's words. Migrations keep those out of Postgres's planner statistics,
+"""Finds which columns can hold a person's words. Migrations keep those out of Postgres's planner statistics,
 where sampled values would outlive their rows."""
 
 from typing import Any
@@ -21,7 +21,7 @@ def content_columns(model: type[models.Model]) -> list[str]:
 
 
 def hide_from_statistics(apps: Any, schema_editor: Any) -> None:
-    """For RunPython, in every migration that adds a content column."""
+    """Pass this to RunPython in every migration that adds a content column."""
     quote = schema_editor.quote_name
     for model in apps.get_models():
         if model._meta.app_label in ("memories", "privacy"):

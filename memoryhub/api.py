@@ -1,4 +1,4 @@
-"""The REST API: every app's routes behind one check of the key, and one format for errors."""
+"""Serves the REST API: every app's routes behind one check of the key, and one format for errors."""
 
 from collections.abc import Callable
 from functools import partial, wraps
@@ -51,7 +51,7 @@ def error_response(request: HttpRequest, error: Any) -> HttpResponse:
 
 
 def with_json_errors(view: View) -> View:
-    """For what happens outside a route: an unknown path, a wrong method, a refused key."""
+    """Covers what happens outside a route: an unknown path, a wrong method, a refused key."""
 
     @csrf_exempt
     def answer(request: HttpRequest, **path: Any) -> HttpResponseBase:

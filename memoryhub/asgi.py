@@ -1,4 +1,4 @@
-"""Django, and beside it MCP, whose SDK is an ASGI application of its own."""
+"""Serves Django, and beside it MCP, whose SDK is an ASGI application of its own."""
 
 import asyncio
 import os

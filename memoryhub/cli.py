@@ -1,4 +1,4 @@
-"""The `memoryhub` command. Django loads only inside the commands that need it."""
+"""Runs the `memoryhub` command. Django loads only inside the commands that need it."""
 
 import argparse
 import sys

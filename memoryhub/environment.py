@@ -1,4 +1,4 @@
-"""Typed reading of MEMORYHUB_* variables, with errors that name the variable."""
+"""Reads MEMORYHUB_* variables by type, with errors that name the variable."""
 
 import json
 import os

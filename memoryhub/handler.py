@@ -1,4 +1,4 @@
-"""Django's ASGI handler, with answers for two bad requests that no view or middleware gets to see."""
+"""Extends Django's ASGI handler, with answers for two bad requests that no view or middleware gets to see."""
 
 from typing import IO, Any
 

@@ -1,4 +1,4 @@
-"""One JSON object a line, with no content.
+"""Writes one JSON object a line, with no content.
 
 An exception's text can quote a row or a prompt, so only its type and its stack are written. Other
 libraries' arguments can too, so their messages are written as the bare template.

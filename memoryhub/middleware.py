@@ -1,4 +1,4 @@
-"""What holds for every page: a strict content security policy, no caching, and errors that name their cause."""
+"""Applies what holds for every page: a strict content security policy, no caching, and errors that name their cause."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Celery's tasks, and the handler of each kind of job. A task carries ids, and is safe to lose or to run twice.
+"""Declares Celery's tasks, and each kind of job's handler. A task carries ids, and is safe to lose or to run twice.
 
 The tasks' names are fixed, because messages that wait in Redis and beat's schedule hold them.
 """

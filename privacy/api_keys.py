@@ -1,4 +1,4 @@
-"""API keys, and the one way from a key to an Access. Every endpoint for apps goes through `authenticate`."""
+"""Handles API keys, and the one way from a key to an Access. Every endpoint for apps goes through `authenticate`."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -57,7 +57,7 @@ def create_key(
 
 
 def keys_of(owner: User | None) -> QuerySet[Key]:
-    """With None, the service keys."""
+    """With None, returns the service keys."""
     return Key.objects.filter(app__owner=owner).select_related("app").order_by("app__name", "-created_at")
 
 
@@ -80,7 +80,7 @@ def authenticate(secret: str) -> Key:
 
 
 def key_access(key: Key, end_user: str | None, space: str | None) -> Access:
-    """From the X-End-User and X-Space headers as they arrived."""
+    """Takes the X-End-User and X-Space headers as they arrived."""
     end_user, space = decoded_header(end_user, "X-End-User"), decoded_header(space, "X-Space")
     if key.app.owner_id is None and not end_user.strip():
         raise RequestError(gettext("A service key must name its end user in the X-End-User header."))

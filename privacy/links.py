@@ -1,4 +1,4 @@
-"""One-time links: for the first administrator, an invitation, or a forgotten password."""
+"""Issues one-time links: for the first administrator, an invitation, or a forgotten password."""
 
 from datetime import timedelta
 
@@ -36,5 +36,5 @@ def find_link(token: str) -> Link | None:
 
 
 def use_link(link: Link) -> bool:
-    """False if someone else got there first. Call it in the transaction that acts on the link."""
+    """Returns False if someone else got there first. Call it in the transaction that acts on the link."""
     return bool(open_links().filter(id=link.id).update(used_at=timezone.now()))

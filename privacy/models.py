@@ -19,7 +19,7 @@ class Key(Record):
 
 
 class Link(Record):
-    """A one-time link. Only its token's digest is kept."""
+    """Holds a one-time link. Only its token's digest is kept."""
 
     class Purpose(models.TextChoices):
         ADMINISTRATOR = "administrator", _("First administrator")
@@ -45,7 +45,7 @@ class Throttle(models.Model):
 
 
 class Grant(VaultRecord):
-    """A staff member's time-limited sight of one vault's memories."""
+    """Holds a staff member's time-limited sight of one vault's memories."""
 
     staff = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     reason = models.CharField(max_length=300)

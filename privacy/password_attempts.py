@@ -23,7 +23,7 @@ def clear_guesses(username: str) -> None:
 
 
 def is_own_password(request: HttpRequest, user: User, password: str) -> bool:
-    """For a logged-in person who must confirm who they are. Raises Throttled."""
+    """Checks it for a logged-in person who must confirm who they are. Raises Throttled."""
     count_guess(request, user.username)
     if correct := user.check_password(password):
         clear_guesses(user.username)

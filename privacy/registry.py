@@ -1,4 +1,4 @@
-"""Every table, and what export and wipe do with it. A test fails for a table that is not listed here."""
+"""Lists every table, and what export and wipe do with it. A test fails for a table that is not listed here."""
 
 from django.db.models import Model
 
@@ -73,5 +73,5 @@ EXEMPT = {
 
 
 def table_name(model: type[Model]) -> str:
-    """As receipts name it."""
+    """Names it as receipts name it."""
     return str(model._meta.model_name)

@@ -1,4 +1,4 @@
-"""Deleting what has had its time. A message that ages out leaves its memories and their quotes."""
+"""Deletes what has had its time. A message that ages out leaves its memories and their quotes."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""Erasing a whole vault.
+"""Erases a whole vault.
 
 The request only cuts the vault from its owner, which puts it out of every reach at once. The purge
 then empties it a batch at a time. It keeps no place of its own, so after a crash it just goes on.

@@ -96,7 +96,20 @@ def purpose_of(body):
     return next((purpose for field, purpose in PURPOSES.items() if field in system), "reply")
 
 
-class Handler(BaseHTTPRequestHandler):
+class JsonHandler(BaseHTTPRequestHandler):
+    def send_json(self, status, value):
+        data = json.dumps(value).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *args):
+        pass
+
+
+class Handler(JsonHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
@@ -141,17 +154,6 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(
             f"data: {json.dumps(envelope(body, 'chat.completion.chunk', choices=[choice]))}\n\n".encode()
         )
-
-    def send_json(self, status, value):
-        data = json.dumps(value).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *args):
-        pass
 
 
 def envelope(body, kind, **fields):

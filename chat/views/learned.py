@@ -1,4 +1,4 @@
-"""What came of a user's messages: the memories, what they replaced or dispute, and whether more is to come."""
+"""Finds what came of a user's messages: the memories, what they replaced or dispute, and whether more is to come."""
 
 from collections import defaultdict
 from collections.abc import Sequence

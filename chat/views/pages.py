@@ -71,7 +71,7 @@ def more_conversations(request: HttpRequest, access: Access) -> HttpResponse:
 @require_safe
 @owner_view
 def show_learned(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
-    """For all the messages of a page that wait on learning, so that a backlog is still one request."""
+    """Shows it for all the messages of a page that wait on learning, so that a backlog is still one request."""
     conversation = _find(access, id)
     wanted = list(filter(None, map(read_id, request.GET.getlist("message")[-PAGE:])))
     messages = list(access.messages().filter(conversation=conversation, id__in=wanted).defer("content"))

@@ -1,4 +1,4 @@
-"""Replies as a stream of JSON lines, in answer to a POST, which no browser reopens by itself.
+"""Sends replies as a stream of JSON lines, in answer to a POST, which no browser reopens by itself.
 
 The first line says where the question was stored. Each later one has `text` to append, or `html` for all
 of the reply so far. How it ended is on the stored reply, which the page reads afterwards.

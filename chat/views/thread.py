@@ -1,4 +1,4 @@
-"""A stretch of a conversation with all that the page shows around each message, in a fixed number of queries."""
+"""Builds a stretch of a conversation with all that the page shows around each message, in a fixed number of queries."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -64,7 +64,7 @@ class Thread:
 def load_thread(
     access: Access, conversation: Conversation, *, before: int | None = None, after: int | None = None
 ) -> Thread:
-    """The messages just after a position, just before one, or else the latest."""
+    """Returns the messages just after a position, just before one, or else the latest."""
     everything = access.messages().filter(conversation=conversation)
     if after is not None:
         messages = list(everything.filter(position__gt=after).order_by("position")[:PAGE])

@@ -1,1 +1,1 @@
-"""The REST routes over a vault's records. `memoryhub.api` mounts them and checks the key."""
+"""Serves the REST routes over a vault's records. `memoryhub.api` mounts them and checks the key."""

@@ -1,4 +1,4 @@
-"""What the mount hands to a route, and how a route answers."""
+"""Defines what the mount hands to a route, and how a route answers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ class Caller:
 
     @cached_property
     def access(self) -> Access:
-        """Opened only on demand, because naming an end user makes their vault."""
+        """Opens the vault only on demand, because naming an end user makes their vault."""
         return self.open_vault()
 
 

@@ -96,7 +96,7 @@ def start_conversation(request: Call, body: NewConversation | None = None) -> Sa
 
 @routes.route("GET /conversations", READ)
 def list_conversations(request: Call, asked: Query[Listing]) -> Page[ConversationOut]:
-    """Newest first."""
+    """Lists conversations, newest first."""
     access = request.caller.access
     listed = (
         conversations.conversations_named(access, asked.thread) if asked.thread else access.conversations()
@@ -140,7 +140,7 @@ def add_messages(request: Call, id: UUID, body: NewMessages) -> StoredMessages:
 
 @routes.route("GET /conversations/{id}/messages", READ)
 def list_messages(request: Call, id: UUID, paging: Query[Paging]) -> Page[MessageOut]:
-    """Oldest first, without sealed ones."""
+    """Lists messages, oldest first, without sealed ones."""
     access = request.caller.access
     messages = access.messages().filter(conversation=find(access.conversations(), id))
     return page(messages, paging, each(MessageOut), "position")
@@ -166,7 +166,7 @@ def preview_deleting_message(request: Call, id: UUID) -> Preview:
 
 @routes.route("GET /journal", READ)
 def list_journal_notes(request: Call, paging: Query[Paging]) -> Page[NoteOut]:
-    """What each conversation did or decided, newest first."""
+    """Lists what each conversation did or decided, newest first."""
     return page(request.caller.access.notes(), paging, each(NoteOut))
 
 

@@ -45,7 +45,7 @@ class EntityPage(EntityOut):
 
 @routes.route("GET /entities", READ)
 def list_entities(request: Call, query: Query[EntityQuery]) -> Page[EntityOut]:
-    """The most mentioned first."""
+    """Lists entities, the most mentioned first."""
     # Aliases are merged after the query, so an entity's place is known only once all are counted.
     entities = graph.list_entities(request.caller.access, query.query, limit=sys.maxsize // 2)
     after = read_cursor(query.cursor) if query.cursor else None
@@ -84,7 +84,7 @@ def preview_forgetting_entity(request: Call, id: UUID) -> Preview:
 
 @routes.route("GET /entities/{id}/memories", READ)
 def list_memories_of_entity(request: Call, id: UUID, paging: Query[Paging]) -> Page[MemoryOut]:
-    """Superseded ones too."""
+    """Includes superseded memories."""
     access = request.caller.access
     return page(
         graph.entity_memories(access, find_entity(access, id)), paging, partial(show_memories, access)

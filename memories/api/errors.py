@@ -1,4 +1,4 @@
-"""From whatever went wrong to a status and one readable sentence, which never quotes the request."""
+"""Turns whatever went wrong into a status and one readable sentence, which never quotes the request."""
 
 import logging
 from collections.abc import Mapping

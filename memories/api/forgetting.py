@@ -1,4 +1,4 @@
-"""Erasing part of a vault, and its preview, for whichever route names the target."""
+"""Erases part of a vault, or previews that, for whichever route names the target."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""Idempotency-Key: a write runs once, and a repeat of it gets the first answer.
+"""Honours Idempotency-Key: a write runs once, and a repeat of it gets the first answer.
 
 - A request claims its key with a row. A duplicate waits for that row's answer.
 - A failure gives the claim up. The claim of a process that died lapses after `LEASE`.

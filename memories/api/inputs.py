@@ -1,4 +1,4 @@
-"""What every request body shares. Limits are checked here too, so that an error names the field's place."""
+"""Defines what every request body shares. Limits are checked here too, so that an error names the field's place."""
 
 import json
 from contextlib import suppress

@@ -89,14 +89,14 @@ class SavedMemory(MemoryOut):
 
 @routes.route("POST /memories", WRITE)
 def add_memory(request: Call, body: NewMemory) -> SavedMemory:
-    """Searchable on return. A repeat returns the memory that was there already."""
+    """The memory is searchable on return. A repeat returns the memory that was there already."""
     access = request.caller.access
     return _saved(access, editing.add_memory(access, body.text, **body.given("text")), body)
 
 
 @routes.route("GET /memories", READ)
 def list_memories(request: Call, query: Query[MemoryQuery]) -> Page[MemoryOut]:
-    """Newest first. With the space's own come those that other spaces and teammates share."""
+    """Lists memories, newest first. With the space's own come those that other spaces and teammates share."""
     access = request.caller.access
     wanted = query.model_dump(exclude_none=True, exclude={"limit", "cursor"})
     if query.status == "all":
@@ -106,7 +106,7 @@ def list_memories(request: Call, query: Query[MemoryQuery]) -> Page[MemoryOut]:
 
 @routes.route("GET /profile", READ)
 def get_profile(request: Call) -> Page[MemoryOut]:
-    """What is always in the prompt: pinned memories, standing preferences and key facts."""
+    """Returns what is always in the prompt: pinned memories, standing preferences and key facts."""
     access = request.caller.access
     return Page(items=show_memories(access, load_profile(access)), next=None)
 
@@ -114,7 +114,7 @@ def get_profile(request: Call) -> Page[MemoryOut]:
 # Ahead of /memories/{id}, which would take its last word for an id.
 @routes.route("POST /memories/forget", WRITE, log=False)
 def forget_memories(request: Call, body: Selection) -> ReceiptOut:
-    """All of them with one receipt, or none."""
+    """Forgets all of them with one receipt, or none."""
     access = request.caller.access
     memories = list(access.memories().filter(id__in=body.ids))
     if len(memories) < len(set(body.ids)):
@@ -141,7 +141,7 @@ def change_memory(request: Call, id: UUID, body: MemoryChange | None = None) -> 
 
 @routes.route("DELETE /memories/{id}", WRITE, log=False)
 def forget_memory(request: Call, id: UUID, delete_messages: bool = False) -> ReceiptOut:
-    """With its earlier versions. Messages that give it away are sealed; `delete_messages` deletes them."""
+    """Forgets it with its earlier versions. Messages that give it away are sealed; `delete_messages` deletes them."""
     access = request.caller.access
     return forget(access, find(access.memories(), id), delete_messages)
 
@@ -154,7 +154,7 @@ def preview_forgetting_memory(request: Call, id: UUID) -> Preview:
 
 @routes.route("GET /memories/{id}/versions", READ)
 def list_versions(request: Call, id: UUID, paging: Query[Paging]) -> Page[MemoryOut]:
-    """The memory's whole history, the latest statement first."""
+    """Lists the memory's whole history, the latest statement first."""
     access = request.caller.access
     history = with_earlier_versions([current_version(find(access.memories(), id)).id])
     return page(

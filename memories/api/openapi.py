@@ -1,4 +1,4 @@
-"""What the OpenAPI document says of a route beyond its signature."""
+"""Adds what the OpenAPI document says of a route beyond its signature."""
 
 import inspect
 from collections.abc import Callable, Sequence

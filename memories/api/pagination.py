@@ -1,4 +1,7 @@
-"""Lists. A cursor holds the last item's place and id, so no page repeats or skips when rows come and go."""
+"""Pages through lists.
+
+A cursor holds the last item's place and id, so no page repeats or skips when rows come and go.
+"""
 
 import base64
 import struct
@@ -48,7 +51,7 @@ def page(
 
 
 def each(schema: type[Out]) -> Callable[[Sequence[object]], list[Out]]:
-    """For a schema that is read straight from its row."""
+    """Reads a schema straight from each row."""
     return lambda rows: [schema.model_validate(row) for row in rows]
 
 

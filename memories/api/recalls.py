@@ -1,4 +1,4 @@
-"""Who was shown what. A recall holds ids and no text."""
+"""Lists who was shown what. A recall holds ids and no text."""
 
 from datetime import datetime
 from uuid import UUID
@@ -30,14 +30,14 @@ class RecallOut(Output):
 
 @routes.route("GET /memories/{id}/recalls", READ)
 def list_recalls_of_memory(request: Call, id: UUID, paging: Query[Paging]) -> Page[RecallOut]:
-    """The replies in this space that were shown the memory."""
+    """Returns the replies in this space that were shown the memory."""
     access = request.caller.access
     return page(_in_reach(access).filter(memory=find(access.memories(), id)), paging, each(RecallOut))
 
 
 @routes.route("GET /messages/{id}/recalls", READ)
 def list_recalls_of_reply(request: Call, id: UUID, paging: Query[Paging]) -> Page[RecallOut]:
-    """What the reply was shown."""
+    """Returns what the reply was shown."""
     access = request.caller.access
     return page(_in_reach(access).filter(reply=find(access.messages(), id)), paging, each(RecallOut))
 

@@ -1,4 +1,4 @@
-"""Declaring a route. Its permissions also decide how it is logged, and whether it can be replayed."""
+"""Declares a route. Its permissions also decide how it is logged, and whether it can be replayed."""
 
 from collections.abc import Callable, Sequence
 from functools import wraps

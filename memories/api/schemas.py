@@ -1,4 +1,4 @@
-"""The records as several routes show them.
+"""Defines the records as several routes show them.
 
 A key without `read` still gets an answer to its write, with the stored text left empty.
 """
@@ -112,7 +112,7 @@ class ReceiptOut(Output):
 
 
 def show_memories(access: Access, memories: Sequence[Memory]) -> list[MemoryOut]:
-    """Two queries, however many there are."""
+    """Makes two queries, however many there are."""
     readable = Permission.READ in access.permissions
     own_spaces = Space.objects.filter(vault=access.vault, id__in={memory.space_id for memory in memories})
     names = dict(own_spaces.values_list("id", "name"))

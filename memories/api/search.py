@@ -105,7 +105,7 @@ class ContextOut(Output):
 
 @routes.route("POST /search", READ)
 def search(request: Call, body: Search) -> Hits:
-    """Best first, a record once."""
+    """Returns the best first, and a record once."""
     access = request.caller.access
     now, filters = _time(access, body.now, "now"), _filters(access, body)
     hits = searching.search(

@@ -64,7 +64,7 @@ def list_spaces(request: Call, paging: Query[Paging]) -> Page[SpaceOut]:
 
 @routes.route("POST /spaces", WRITE)
 def create_space(request: Call, body: NewSpace) -> SpaceOut:
-    """For service keys. To work in it, send its name in `X-Space`."""
+    """Needs a service key. To work in it, send its name in `X-Space`."""
     return SpaceOut.model_validate(spaces.create_space(request.caller.access, **body.given()))
 
 
@@ -84,7 +84,7 @@ def change_space(request: Call, id: UUID, body: SpaceChange | None = None) -> Sp
 
 @routes.route("DELETE /spaces/{id}", WRITE, ERASE, log=False)
 def delete_space(request: Call, id: UUID, delete_messages: bool = False) -> ReceiptOut:
-    """With its conversations and every memory that was born in it."""
+    """Deletes it with its conversations and every memory that was born in it."""
     return forget(*_enter(request.caller.access, id), delete_messages)
 
 
@@ -95,7 +95,7 @@ def preview_deleting_space(request: Call, id: UUID) -> Preview:
 
 @routes.route("GET /teams", READ)
 def list_teams(request: Call, paging: Query[Paging]) -> Page[TeamOut]:
-    """Those that a memory can be shared with. A service's end users have none."""
+    """Lists the teams that a memory can be shared with. A service's end users have none."""
     return page(Team.objects.filter(id__in=request.caller.access.team_ids), paging, each(TeamOut))
 
 

@@ -1,4 +1,4 @@
-"""The vault as a whole: its background work, settings and access log."""
+"""Serves the vault as a whole: its background work, settings and access log."""
 
 from datetime import datetime
 from typing import Literal
@@ -50,7 +50,7 @@ class JobOut(Output):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def detail(self) -> str:
-        """The cause in words."""
+        """Returns the cause in words."""
         return explain(self.cause) if self.cause else ""
 
 
@@ -92,7 +92,7 @@ class AccessEntryOut(Output):
 
 @routes.route("GET /status")
 def get_status(request: Call) -> StatusOut:
-    """Counts of the vault's background work."""
+    """Returns counts of the vault's background work."""
     return StatusOut.model_validate(jobs.status(request.caller.access.vault))
 
 
@@ -112,7 +112,7 @@ def relearn(request: Call) -> RelearningOut:
 
 @routes.route("GET /jobs")
 def list_jobs(request: Call, query: Query[JobQuery]) -> Page[JobOut]:
-    """Background work that is waiting or has failed, with the cause."""
+    """Lists background work that is waiting or has failed, with the cause."""
     rows = Job.objects.filter(vault=request.caller.access.vault)
     return page(
         rows if query.status == "all" else rows.filter(failed=query.status == "failed"), query, each(JobOut)
@@ -121,7 +121,7 @@ def list_jobs(request: Call, query: Query[JobQuery]) -> Page[JobOut]:
 
 @routes.route("GET /embedding")
 def get_embedding_progress(request: Call) -> EmbeddingOut:
-    """How many passages have a vector from the present model. Keywords find the rest meanwhile."""
+    """Returns how many passages have a vector from the present model. Keywords find the rest meanwhile."""
     done, total = embedding_progress(request.caller.access.vault)
     return EmbeddingOut(model=embedder_name(), done=done, total=total)
 
@@ -133,14 +133,14 @@ def get_settings(request: Call) -> SettingsOut:
 
 @routes.route("PATCH /settings", WRITE)
 def change_settings(request: Call, body: SettingsChange | None = None) -> SettingsOut:
-    """For service keys. Setting a retention period needs `erase` too."""
+    """Needs a service key. Setting a retention period needs `erase` too."""
     changes = body.given() if body else {}
     return SettingsOut.model_validate(vault_settings.change_settings(request.caller.access, **changes))
 
 
 @routes.route("GET /access-log", READ, log=False)
 def list_access_log(request: Call, paging: Query[Paging]) -> Page[AccessEntryOut]:
-    """Newest first. A personal key sees what its own app did."""
+    """Lists entries, newest first. A personal key sees what its own app did."""
     access = request.caller.access
     entries = AccessEntry.objects.filter(owner_ref=access.vault.owner_ref)
     if access.is_confined:

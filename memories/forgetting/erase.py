@@ -71,7 +71,7 @@ def erase(access: Access, target: Target, *, delete_messages: bool = False) -> R
 
 
 def carry_out(vault: Vault, plan: Plan) -> Counter[str]:
-    """All of the plan but the deleting of messages."""
+    """Does all of the plan but the deleting of messages."""
     removed = delete_memories(Memory.objects.filter(id__in=[memory.id for memory in plan.memories]))
     Source.objects.bulk_update(plan.quotes, ["quote"])
     sealed = [message.id for message in plan.sealed]
@@ -106,7 +106,7 @@ def remove_messages(vault: Vault, messages: QuerySet[Message]) -> Counter[str]:
 
 
 def delete_rows(rows: QuerySet[Any]) -> Counter[str]:
-    """With all that points at them. The counts are by table, as receipts name them."""
+    """Deletes them with all that points at them. The counts are by table, as receipts name them."""
     return Counter({label.rpartition(".")[2].lower(): count for label, count in rows.delete()[1].items()})
 
 

@@ -1,4 +1,4 @@
-"""Working out what an erasure touches. It changes nothing, so it also serves as the preview."""
+"""Works out what an erasure touches. It changes nothing, so it also serves as the preview."""
 
 from collections import defaultdict
 from collections.abc import Sequence

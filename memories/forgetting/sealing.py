@@ -1,4 +1,4 @@
-"""Which messages would give forgotten memories away.
+"""Finds which messages would give forgotten memories away.
 
 A source always would. Any other message is judged by its words, and needs fewer of them the closer it
 is to the memory: one in a reply that was shown it or later in its own conversation, more in a later
@@ -19,7 +19,7 @@ from memories.models import Message, Recall, Source
 
 @dataclass
 class _Trail:
-    """Where a memory has been."""
+    """Holds where a memory has been."""
 
     trace: Trace
     since: datetime
@@ -39,7 +39,7 @@ class _Trail:
 def find_revealing(
     candidates: QuerySet[Message], traces: Sequence[Trace], also: Collection[UUID]
 ) -> list[Message]:
-    """Oldest first. `also` names messages to take whatever they say."""
+    """Returns the oldest first. `also` names messages to take whatever they say."""
     sources = Source.objects.filter(memory__in=[trace.memory.id for trace in traces])
     certain = {*also, *sources.exclude(message=None).values_list("message", flat=True)}
     by_term = _trails_by_term(traces, sources)

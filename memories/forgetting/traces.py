@@ -1,4 +1,4 @@
-"""The words by which a text gives a memory away."""
+"""Finds the words by which a text gives a memory away."""
 
 import math
 import re
@@ -53,7 +53,7 @@ class Trace:
         return self.memory.scope != Memory.Scope.PRIVATE or self.memory.space_id == space_id
 
     def touches(self, found: set[str]) -> bool:
-        """Enough close to the source, where one word is likely to be about the same thing."""
+        """Suffices near the source, where one word is likely to be about the same thing."""
         return bool(found & (self.core | self.telling))
 
     def is_in(self, found: set[str]) -> bool:
@@ -82,7 +82,7 @@ def found_terms(text: str) -> set[str]:
 
 
 def without_traces(quote: str, traces: list[Trace], kept: Memory) -> str:
-    """A surviving memory's quote, without the clauses that show what was forgotten."""
+    """Returns a surviving memory's quote, without the clauses that show what was forgotten."""
     own = found_terms(kept.text)
 
     def shows(text: str) -> bool:
@@ -103,7 +103,7 @@ def without_traces(quote: str, traces: list[Trace], kept: Memory) -> str:
 
 
 def prefilter(column: str, traces: Sequence[Trace]) -> Q:
-    """A first look in SQL. It passes all text with a character whose folded form only Python knows."""
+    """Takes a first look in SQL. It passes all text with a character whose folded form only Python knows."""
     stems = {term for trace in traces for term in trace.core | trace.telling}
     if not stems:
         return Q(pk=None)

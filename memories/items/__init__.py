@@ -1,4 +1,4 @@
-"""JSON values that an app keeps in its space, under a namespace and a key.
+"""Holds JSON values that an app keeps in its space, under a namespace and a key.
 
 - Access decides whose items they are. A namespace is only an address.
 - A value is masked before it is stored or indexed.

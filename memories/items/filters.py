@@ -1,4 +1,4 @@
-"""LangGraph's filters, as one SQL condition. Field names and operands are only ever parameters."""
+"""Turns LangGraph's filters into one SQL condition. Field names and operands are only ever parameters."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The searchable text of a value, picked by LangGraph's paths: `a.b`, `a[0]`, `a[*].b`, `*`, `{a,b.c}`, `$`."""
+"""Reads the searchable text of a value, picked by LangGraph's paths: `a.b`, `a[0]`, `a[*].b`, `*`, `{a,b.c}`, `$`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ _POSITION = re.compile(r"\[(-?[0-9]{1,9})\]")
 
 
 def searchable_texts(value: JSON, paths: Sequence[str] | None) -> list[str]:
-    """Cut to the size of passages. With None, all of the value."""
+    """Cuts them to the size of passages. With None, it takes all of the value."""
     parts = [value] if paths is None else [part for path in paths for part in _follow(value, path)]
     # Paths may overlap, and a text is indexed once however many lead to it.
     texts = dict.fromkeys("\n".join(_lines(part)) for part in {id(part): part for part in parts}.values())

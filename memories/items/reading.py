@@ -41,7 +41,7 @@ def search_items(
     offset: int = 0,
     refresh: bool = True,
 ) -> list[Scored]:
-    """With a query, best first, then those that it cannot score. With none, oldest first."""
+    """With a query, returns the best first, then those that it cannot score. With none, the oldest come first."""
     access.require(Permission.READ)
     page = _page(limit, offset)
     items = access.items().order_by("created_at", "id")

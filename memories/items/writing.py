@@ -39,7 +39,7 @@ class Put:
 
 
 def write_items(access: Access, puts: Sequence[Put]) -> None:
-    """All of them or none. Of two for one address, the later holds."""
+    """Writes all of them or none. Of two for one address, the later holds."""
     access.require(Permission.WRITE)
     latest = {(tuple(item.namespace), item.key): item for item in (_checked(access, put) for put in puts)}
     kept = [item for item in latest.values() if item.value is not None]
@@ -73,7 +73,7 @@ def delete_items(access: Access, items: QuerySet[Item]) -> int:
 
 
 def index_item(item: Item) -> None:
-    """For an item that is masked and saved already. Call it under the vault's lock; a job embeds it."""
+    """Takes an item that is masked and saved already. Call it under the vault's lock; a job embeds it."""
     texts = searchable_texts(item.value, item.indexed_paths)
     store_passages(item, texts, [None] * len(texts))
 
@@ -117,5 +117,5 @@ def _save(item: Item) -> None:
 
 
 def _at_address(item: Item) -> QuerySet[Item]:
-    """Also one that has expired and is not yet swept away."""
+    """Also finds one that has expired and is not yet swept away."""
     return Item.objects.filter(space=item.space, namespace=item.namespace, key=item.key).defer("value")

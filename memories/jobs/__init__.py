@@ -1,4 +1,4 @@
-"""The job queue. `scheduling` asks for background work, and `worker` does it."""
+"""Keeps the job queue. `scheduling` asks for background work, and `worker` does it."""
 
 from memories.jobs.scheduling import flush, is_owed, schedule, schedule_each, start_now, status
 

@@ -54,7 +54,7 @@ def schedule(
 
 
 def schedule_each(vault: Vault, kind: str, subjects: Iterable[UUID]) -> None:
-    """As `schedule`, for bulk work on many subjects, which is then done in their order."""
+    """Does as `schedule`, for bulk work on many subjects, which is then done in their order."""
     for subject in subjects:
         _upsert(vault, kind, subject, None, bulk=True)
     transaction.on_commit(lambda: enqueue(vault.id, kind, bulk=True))

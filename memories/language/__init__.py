@@ -1,1 +1,1 @@
-"""Pure operations on text, with no database and no model."""
+"""Defines pure operations on text, with no database and no model."""

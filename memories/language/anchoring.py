@@ -8,7 +8,7 @@ DAY = timedelta(days=1)
 
 
 def relative_period(text: str, said_at: datetime) -> Period | None:
-    """The period that words like "last week" or 下个月 name. A bare "Friday" could be any, and gives None."""
+    """Returns the period that words like "last week" or 下个月 name. A bare "Friday" could be any, and gives None."""
     found = [
         find_period(text, said_at + timedelta(days=days), ahead=ahead)
         for days in (0, 400)
@@ -18,7 +18,10 @@ def relative_period(text: str, said_at: datetime) -> Period | None:
 
 
 def anchor(text: str, said_at: datetime, day: date | None) -> datetime | None:
-    """When it takes place. `day` is a provider's reading; models miscount days, so the calendar has the last word."""
+    """Returns when it takes place.
+
+    `day` is a provider's reading; models miscount days, so the calendar has the last word.
+    """
     period = relative_period(text, said_at)
     if day and not period:
         period = find_period(text, said_at, ahead=day >= said_at.date())
@@ -31,7 +34,7 @@ def anchor(text: str, said_at: datetime, day: date | None) -> datetime | None:
 
 
 def describe_time(text: str, said_at: datetime, occurred_at: datetime | None) -> str:
-    """When it takes place, as exactly as the words allow: a day, a run of days, a month or a year. Or ""."""
+    """Returns when it takes place, as exactly as the words allow: a day, a run of days, a month or a year. Or ""."""
     if occurred_at is None:
         return spell_period(period) if (period := relative_period(text, said_at)) else ""
     for ahead in (False, True):

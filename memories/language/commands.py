@@ -1,4 +1,4 @@
-"""What a user can tell the memory to do, and the set phrases that say it."""
+"""Defines what a user can tell the memory to do, and the set phrases that say it."""
 
 from dataclasses import dataclass
 from typing import Literal

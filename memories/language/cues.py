@@ -1,4 +1,4 @@
-"""Cheap tests on the form of a message. None of them decides what is remembered."""
+"""Defines cheap tests on the form of a message. None of them decides what is remembered."""
 
 import re
 
@@ -38,7 +38,7 @@ def asks_what_is_known(text: str) -> bool:
 
 
 def find_asked_keys(text: str) -> set[str]:
-    """The keys that a question asks for: "what do I do for a living?" asks for work.role, among others."""
+    """Returns the keys that a question asks for: "what do I do for a living?" asks for work.role, among others."""
     end = straighten(text[-END:])
     asked = {key for each in languages() for key, pattern in each.questions.items() if pattern.search(end)}
     return {key for key in KEYS if asked & {key, key.partition(".")[0]}}

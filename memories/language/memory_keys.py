@@ -1,4 +1,4 @@
-"""The keys that MemoryHub knows, and whether each holds one value at a time."""
+"""Defines the keys that MemoryHub knows, and whether each holds one value at a time."""
 
 KEYS: dict[str, bool] = {
     "name": True,

@@ -21,7 +21,7 @@ def told_sentences(turns: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def pick_sentences(candidates: Sequence[str], tokens: int, holds_fact: Callable[[str], bool]) -> str:
-    """The sentences that say the most for their length, in their own order, one a line."""
+    """Returns the sentences that say the most for their length, in their own order, one a line."""
     left = list({fingerprint(each): clip(each, _SENTENCE_TOKENS) for each in candidates}.values())
     order = {sentence: place for place, sentence in enumerate(left)}
     # Weighing reads each sentence, which is wasted where all of them fit.

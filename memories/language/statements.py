@@ -1,4 +1,4 @@
-"""What an extractor proposes. It becomes a memory only after it is checked, redacted and reconciled."""
+"""Defines what an extractor proposes. It becomes a memory only after it is checked, redacted and reconciled."""
 
 from dataclasses import dataclass
 from datetime import datetime

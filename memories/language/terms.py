@@ -1,4 +1,4 @@
-"""The words that keyword search matches: English stems, and Chinese characters alone and in pairs."""
+"""Computes the words that keyword search matches: English stems, and Chinese characters alone and in pairs."""
 
 import re
 import threading
@@ -19,7 +19,7 @@ _local = threading.local()
 
 
 def terms(text: str) -> list[str]:
-    """In order of appearance, with repeats."""
+    """Returns them in order of appearance, with repeats."""
     found: list[str] = []
     text = _fold(text)
     for match in _TOKEN.finditer(text):

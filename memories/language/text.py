@@ -1,4 +1,4 @@
-"""Plain operations on people's text."""
+"""Defines plain operations on people's text."""
 
 import hashlib
 import re
@@ -82,7 +82,7 @@ def clauses(text: str) -> list[str]:
 
 
 def without_clauses(text: str, unwanted: Callable[[str], bool]) -> list[str]:
-    """The stretches of text that remain. If nothing is unwanted, that is the text itself."""
+    """Returns the stretches of text that remain. If nothing is unwanted, that is the text itself."""
     runs = [(gone, "".join(run)) for gone, run in groupby(clauses(text), key=unwanted)]
     if not any(gone for gone, _ in runs):
         return [text]
@@ -95,7 +95,7 @@ def trim_clause(clause: str) -> str:
 
 
 def words(text: str) -> str:
-    """Folded, with one space between words, around each Chinese character and at both ends.
+    """Folds the text, with one space between words, around each Chinese character and at both ends.
 
     One text holds another, as whole words, exactly when this form of it holds that form of the other.
     """
@@ -113,14 +113,14 @@ def is_mostly_chinese(text: str) -> bool:
 
 
 def is_translated(text: str, original: str) -> bool:
-    """Between Chinese and another language, either way."""
+    """Detects a translation between Chinese and another language, either way."""
     if is_mostly_chinese(original):
         return not is_chinese(text)
     return is_mostly_chinese(text) and not is_chinese(original)
 
 
 def find_quote(quote: str, text: str) -> re.Match[str] | None:
-    """Where the text has the quote, whatever was done to its case, spacing and punctuation."""
+    """Finds where the text has the quote, whatever was done to its case, spacing and punctuation."""
     pieces = re.findall(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+", quote[:1000])
     if not pieces:
         return None

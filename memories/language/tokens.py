@@ -1,4 +1,4 @@
-"""An estimate of tokens that errs high.
+"""Computes an estimate of tokens that errs high.
 
 No one tokenizer fits every provider, and tiktoken would download its tables. The usual "four characters
 a token" undercounts Chinese fourfold, and digits and symbols too, so each has its own weight.
@@ -28,7 +28,7 @@ def count_tokens(text: str) -> int:
 
 
 def clip(text: str, tokens: int) -> str:
-    """The start of the text, within that many tokens."""
+    """Returns the start of the text, within that many tokens."""
     if len(text) <= tokens * 4 and count_tokens(text) <= tokens:
         return text
     text = text[: max(tokens, 0) * 4]

@@ -1,4 +1,4 @@
-"""Word lists for keyword search. Stored passages keep the terms that they were indexed with."""
+"""Defines word lists for keyword search. Stored passages keep the terms that they were indexed with."""
 
 _STOP_WORDS = """
     about above after again against all also am an and any are aren as at be because been before being below

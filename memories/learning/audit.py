@@ -1,4 +1,4 @@
-"""The contradiction audit: a run, with counts, over the memories that are not compared yet."""
+"""Runs the contradiction audit: a run, with counts, over the memories that are not compared yet."""
 
 from django.db.models import F
 from django.utils import timezone

@@ -49,7 +49,7 @@ def _remember(access: Access, message: Message, said: Said, command: Command, *,
 
 
 def _take_off_record(access: Access, message: Message) -> None:
-    """For a message that was stored unread, as in an import. Its reply is likely to repeat it."""
+    """Takes a message that was stored unread, as in an import. Its reply is likely to repeat it."""
     reply = Q(position=message.position + 1, role=Message.Role.ASSISTANT)
     exchange = Message.objects.filter(Q(id=message.id) | reply, conversation_id=message.conversation_id)
     with unless_erased(access.vault), erasing(access.vault) as vault:

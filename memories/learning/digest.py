@@ -1,4 +1,4 @@
-"""What summaries and journal notes share: finding the turns worth telling, and having them retold."""
+"""Holds what summaries and journal notes share: finding the turns worth telling, and having them retold."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ Turns = dict[Message, Said]
 
 
 def read_turns(access: Access, provider: Provider, messages: MessageQuerySet, end: int) -> tuple[Turns, int]:
-    """As much as one call can take, without small talk, and the position that it reaches."""
+    """Returns as much as one call can take, without small talk, and the position that it reaches."""
     turns, room, skipped = Turns(), _BATCH_TOKENS, -1
     readable = messages.on_record().filter(position__lte=end).exclude(refused_by=provider.name)
     batch = list(readable.order_by("position")[:_BATCH_MESSAGES])

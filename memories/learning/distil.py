@@ -1,4 +1,4 @@
-"""From journal notes to memories. A note only points at what lasts: each memory still needs the user's own words."""
+"""Turns journal notes into memories. A note only points at what lasts: each memory still needs the user's own words."""
 
 from datetime import datetime, timedelta
 

@@ -1,4 +1,4 @@
-"""From what the user said to statements. The provider proposes and code checks.
+"""Turns what the user said into statements. The provider proposes and code checks.
 
 A statement is kept only if its quote is found in a user's message, and the quote that is stored is the
 message's own text, not the provider's copy of it.
@@ -103,7 +103,7 @@ def _find_source(candidate: Candidate, said: Mapping[Message, Said]) -> tuple[Me
 
 
 def _condense(text: str) -> str:
-    """The leading clauses that fit."""
+    """Returns the leading clauses that fit."""
     if len(text) <= MAX_TEXT:
         return text
     kept = ""

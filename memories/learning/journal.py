@@ -1,4 +1,4 @@
-"""The dated note that is appended when a conversation goes quiet."""
+"""Writes the dated note that is appended when a conversation goes quiet."""
 
 from memories.learning.digest import Turns, is_chatter, read_turns, retell
 from memories.learning.learn import job_conversation

@@ -1,4 +1,4 @@
-"""The job that turns a conversation's new messages into memories."""
+"""Runs the job that turns a conversation's new messages into memories."""
 
 from collections.abc import Sequence
 

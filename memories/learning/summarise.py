@@ -1,4 +1,4 @@
-"""The rolling summary of what has left a conversation's window. A failure leaves the old one in place."""
+"""Writes the rolling summary of what has left a conversation's window. A failure leaves the old one in place."""
 
 from memories.learning.digest import append_sentences, is_chatter, read_turns, retell
 from memories.learning.learn import job_conversation

@@ -1,4 +1,4 @@
-"""Records of what was done: counts, receipts and the access log."""
+"""Defines records of what was done: counts, receipts and the access log."""
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -7,7 +7,7 @@ from memories.models.vaults import Record, VaultRecord
 
 
 class Tally(VaultRecord):
-    """A day's count of provider calls, tokens, errors or masked spans."""
+    """Holds a day's count of provider calls, tokens, errors or masked spans."""
 
     day = models.DateField()
     name = models.CharField(max_length=60)
@@ -18,7 +18,7 @@ class Tally(VaultRecord):
 
 
 class Replay(VaultRecord):
-    """The answer to a write that carried an Idempotency-Key. Every erasure empties the vault's bodies."""
+    """Holds the answer to a write that carried an Idempotency-Key. Every erasure empties the vault's bodies."""
 
     digest = models.CharField(max_length=64)
     request_digest = models.CharField(max_length=64)
@@ -59,7 +59,7 @@ class Receipt(Record):
 
 
 class AccessEntry(Record):
-    """The audit log. A trigger refuses UPDATE and DELETE, so it holds ids and fixed words, never content."""
+    """Holds the audit log. A trigger refuses UPDATE and DELETE, so it holds ids and fixed words, never content."""
 
     class Actor(models.TextChoices):
         OWNER = "owner", _("Owner")

@@ -35,11 +35,11 @@ class Conversation(VaultRecord):
 
 class MessageQuerySet(models.QuerySet["Message"]):
     def usable(self) -> "MessageQuerySet":
-        """What a model may be shown of its own conversation."""
+        """Returns what a model may be shown of its own conversation."""
         return self.filter(sealed=False, role__in=_SPOKEN, state__in=_DELIVERED).exclude(content="")
 
     def on_record(self) -> "MessageQuerySet":
-        """What may be searched, summarised and learned from."""
+        """Returns what may be searched, summarised and learned from."""
         return self.usable().filter(off_record=False, echo=False)
 
 
@@ -120,7 +120,7 @@ class Message(VaultRecord):
 
     @property
     def is_on_record(self) -> bool:
-        """`MessageQuerySet.on_record`, for a row in hand."""
+        """Applies `MessageQuerySet.on_record` to a row in hand."""
         hidden = self.sealed or self.off_record or self.echo
         return self.role in _SPOKEN and self.state in _DELIVERED and bool(self.content) and not hidden
 

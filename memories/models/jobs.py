@@ -5,7 +5,7 @@ from memories.models.vaults import VaultRecord
 
 
 class Job(VaultRecord):
-    """Work that is still to do. The row goes when the work is done."""
+    """Holds work that is still to do. The row goes when the work is done."""
 
     class Kind(models.TextChoices):
         INDEX = "index", _("Indexing")
@@ -47,7 +47,7 @@ class Job(VaultRecord):
 
 
 class Audit(VaultRecord):
-    """One run of the contradiction audit."""
+    """Holds one run of the contradiction audit."""
 
     finished_at = models.DateTimeField(null=True)
     examined = models.PositiveIntegerField(default=0)

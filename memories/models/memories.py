@@ -98,7 +98,7 @@ class Memory(VaultRecord):
 
     @property
     def when(self) -> str:
-        """When it takes place, in the current time zone, or ""."""
+        """Returns when it takes place, in the current time zone, or ""."""
         return self.describe_time(timezone.get_current_timezone())
 
     def describe_time(self, zone: tzinfo) -> str:
@@ -107,7 +107,7 @@ class Memory(VaultRecord):
 
     @property
     def kept_until(self) -> datetime | None:
-        """Its last moment, so that an expiry at midnight is shown as the day before."""
+        """Returns its last moment, so that an expiry at midnight is shown as the day before."""
         return self.expires_at and self.expires_at - timedelta(seconds=1)
 
 
@@ -146,7 +146,7 @@ class Conflict(VaultRecord):
 
 
 class Mention(VaultRecord):
-    """A name in a memory or a message. An entity is no row, only its mentions, so it goes with the last."""
+    """Holds a name in a memory or a message. An entity is no row, only its mentions, so it goes with the last."""
 
     class Kind(models.TextChoices):
         PERSON = "person", _("Person")

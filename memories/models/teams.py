@@ -9,7 +9,7 @@ class Team(Record):
 
 
 class Membership(Record):
-    """An invitation until it is accepted."""
+    """Holds an invitation until it is accepted."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="memberships")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")

@@ -1,4 +1,7 @@
-"""What a provider does, and what goes in and out. A provider proposes; the code that calls it checks and decides."""
+"""Defines what a provider does, and what goes in and out.
+
+A provider proposes; the code that calls it checks and decides.
+"""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +21,7 @@ Event = dict[str, Any]
 
 
 def text_of(message: dict[str, Any]) -> str:
-    """The words of a message in OpenAI's protocol, whose content may be a list of parts."""
+    """Returns the words of a message in OpenAI's protocol, whose content may be a list of parts."""
     content = message.get("content") or ""
     return content if isinstance(content, str) else "\n".join(filter(None, (p.get("text") for p in content)))
 
@@ -30,7 +33,7 @@ class PromptMessage(TypedDict):
 
 @dataclass
 class Usage:
-    """As the provider reports it, else estimated."""
+    """Holds the provider's own counts, or else an estimate."""
 
     tokens_in: int = 0
     tokens_out: int = 0
@@ -38,7 +41,7 @@ class Usage:
 
 @dataclass(frozen=True, eq=False)
 class Said:
-    """A message as a provider may see it: masked, and without what a client added."""
+    """Holds a message as a provider may see it: masked, and without what a client added."""
 
     text: str
     said_at: datetime
@@ -56,7 +59,7 @@ class Dated:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A proposed memory. `message` is the provider's word on which message it quotes."""
+    """Holds a proposed memory. `message` is the provider's word on which message it quotes."""
 
     message: int | None
     statement: Statement
@@ -79,7 +82,7 @@ Retelling = Literal["summarise", "journal"]
 
 @dataclass(frozen=True)
 class Quote:
-    """A record that was recalled for a reply."""
+    """Holds a record that was recalled for a reply."""
 
     type: str
     id: UUID
@@ -100,7 +103,7 @@ class Prompt:
 
 @dataclass
 class Received:
-    """What has come of a reply so far."""
+    """Holds what has come of a reply so far."""
 
     pieces: list[str] = field(default_factory=list)
     finish: str | None = None
@@ -121,7 +124,7 @@ class Reply(Protocol):
 
     @property
     def quoted(self) -> Sequence[Quote] | None:
-        """The records that it repeats, if it has no words of its own. None for a model's reply."""
+        """Returns the records that it repeats, if it has no words of its own. None for a model's reply."""
 
     def stream(self, received: Received) -> AsyncGenerator[str]: ...
 

@@ -12,7 +12,7 @@ Weights = Mapping[str, np.ndarray]
 
 
 def convert_encoder(source: Path, target: Path) -> None:
-    """Write the encoder in `source` to `target` as int8. It takes token ids and gives hidden states."""
+    """Writes the encoder in `source` to `target` as int8. It takes token ids and gives hidden states."""
     from ctranslate2.specs import common_spec, transformer_spec
 
     config = json.loads((source / "config.json").read_text())

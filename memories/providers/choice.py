@@ -1,4 +1,4 @@
-"""The one place that knows which provider is in use."""
+"""Picks the provider. No other code knows which is in use."""
 
 from django.conf import settings
 

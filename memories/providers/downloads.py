@@ -1,4 +1,4 @@
-"""The models that run in process: where they come from and how they reach the disk.
+"""Downloads and converts the models that run in process.
 
 A model's folder appears by one rename, so a folder that exists is whole.
 """

@@ -1,4 +1,4 @@
-"""Text to unit vectors, by the built-in model or the configured server.
+"""Turns text into unit vectors, by the built-in model or the configured server.
 
 Every vector that leaves here is finite and of length one. An error's text never holds a user's words.
 """
@@ -30,7 +30,7 @@ def embed_query(text: str) -> np.ndarray:
 
 
 def embed_texts(texts: Sequence[str]) -> np.ndarray:
-    """One row for each text."""
+    """Returns one row for each text."""
     return _embed(texts, settings.PROVIDER_TIMEOUT) if texts else np.empty((0, 0), np.float32)
 
 

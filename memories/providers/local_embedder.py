@@ -1,4 +1,4 @@
-"""The built-in embedder: a multilingual sentence model, mean-pooled, on CTranslate2."""
+"""Runs the built-in embedder: a multilingual sentence model, mean-pooled, on CTranslate2."""
 
 import os
 import threading
@@ -56,7 +56,7 @@ def load_encoder(folder: Path) -> Any:
 
 
 def encode(encoder: Any, rows: Sequence[list[int]]) -> list[np.ndarray]:
-    """The hidden states of each row of token ids."""
+    """Returns the hidden states of each row of token ids."""
     states: dict[int, np.ndarray] = {}
     for batch in _batch_by_length(rows):
         output = np.array(encoder.forward_batch([rows[index] for index in batch]).last_hidden_state)
@@ -70,7 +70,7 @@ def _load() -> LocalEmbedder:
 
 
 def _batch_by_length(tokens: Sequence[list[int]]) -> Iterator[list[int]]:
-    """Group texts of like length, since a batch is padded to its longest."""
+    """Groups texts of like length, since a batch is padded to its longest."""
     batch: list[int] = []
     for index in sorted(range(len(tokens)), key=lambda index: len(tokens[index])):
         if batch and (len(batch) + 1) * len(tokens[index]) > BATCH_TOKENS:

@@ -1,4 +1,4 @@
-"""A reply whose text is known in advance, so that no model is called."""
+"""Gives a reply whose text is known in advance, so that no model is called."""
 
 import re
 import time
@@ -41,7 +41,7 @@ class ReadyReply:
 
 
 def bullet_list(lead: str, texts: Iterable[str]) -> str:
-    """Markdown in which the texts stay text."""
+    """Returns Markdown in which the texts stay text."""
     items = (_MARKDOWN.sub(r"\\\1", one_line(text)) for text in texts)
     return lead + "\n\n" + "\n".join(f"- {item}" for item in items)
 

@@ -15,7 +15,7 @@ MAX_CHARACTERS = 1000
 
 
 def request_vectors(texts: Sequence[str], timeout: float) -> list[list[float]]:
-    """Make one request. The reply is unchecked."""
+    """Makes one request. The reply is unchecked."""
     client = _connect(
         settings.EMBED_URL, settings.EMBED_MODEL, settings.EMBED_KEY, settings.EMBED_DIMENSIONS, timeout
     )

@@ -18,7 +18,7 @@ def as_said(access: Access, message: Message) -> Said:
 
 
 def turns_around(messages: Sequence[Message], refused_by: str) -> list[Message]:
-    """The turns of one conversation from a little before the first of these messages up to the last."""
+    """Returns the turns of one conversation from a little before the first of these messages up to the last."""
     positions = [message.position for message in messages]
     near = {position - back for position in positions for back in range(1, EARLIER_TURNS + 1)}
     turns = Message.objects.on_record().filter(conversation_id=messages[0].conversation_id, position__in=near)

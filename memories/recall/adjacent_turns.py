@@ -1,4 +1,4 @@
-"""What a turn takes from those around it. An answer seldom repeats its question's words."""
+"""Says what a turn takes from those around it. An answer seldom repeats its question's words."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ _LOOSE_BOND = 0.4
 
 
 def find_bonds(corpus: Corpus) -> np.ndarray:
-    """How closely the next record follows on each: 1 when someone else speaks next, in the same sitting."""
+    """Says how closely the next record follows on each: 1 when someone else speaks next, in the same sitting."""
     voice, said = (
         corpus.trait("speaker").astype(np.int64) + corpus.trait("by_assistant"),
         corpus.trait("said"),
@@ -28,7 +28,7 @@ def borrow_words(matches: Matches, stress: np.ndarray, bonds: np.ndarray) -> np.
 
 
 def borrow_match(corpus: Corpus, match: np.ndarray, bonds: np.ndarray) -> np.ndarray:
-    """A share of the match of the question that a turn answers, and a smaller one of the reaction to it."""
+    """Returns a share of the match of the question that a turn answers, and a smaller one of the reaction to it."""
     match = match.clip(0)
     question = np.roll(match * corpus.any_row("asks") * bonds, 1)
     borrowed: np.ndarray = 1.5 * question + 0.4 * np.roll(match, -1) * bonds

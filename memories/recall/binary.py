@@ -8,7 +8,7 @@ from django.db import connection
 
 
 def fetch_rows(sql: str, values: Sequence[Any], *, prepare: bool = True) -> list[tuple[Any, ...]]:
-    """On Django's connection, and so inside its transaction."""
+    """Runs on Django's connection, and so inside its transaction."""
     connection.ensure_connection()
     # None, Django's choice, forbids preparing. Its own cursors never prepare, whatever this is.
     connection.connection.prepare_threshold = 5
@@ -17,5 +17,5 @@ def fetch_rows(sql: str, values: Sequence[Any], *, prepare: bool = True) -> list
 
 
 def fetch_packed(sql: str, values: Sequence[Any], *, prepare: bool = True) -> list[bytes]:
-    """The one row of an aggregate whose columns are bytes."""
+    """Returns the one row of an aggregate whose columns are bytes."""
     return [column or b"" for column in fetch_rows(sql, values, prepare=prepare)[0]]

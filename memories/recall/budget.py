@@ -1,4 +1,4 @@
-"""Choosing lines for a number of tokens, so that no section starves another and nothing is said twice."""
+"""Chooses lines for a number of tokens, so that no section starves another and nothing is said twice."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence

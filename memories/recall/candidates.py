@@ -1,4 +1,4 @@
-"""What long-term memory has to offer for a query, as lines for the prompt, before any budget."""
+"""Finds what long-term memory has to offer for a query, as lines for the prompt, before any budget."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace

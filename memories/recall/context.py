@@ -1,4 +1,4 @@
-"""What a model is shown. Every endpoint calls `build_context`, and sends its messages ahead of the query."""
+"""Builds what a model is shown. Every endpoint calls `build_context`, and sends its messages ahead of the query."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -158,7 +158,7 @@ def _short_term(
     room: int,
     frame: int,
 ) -> tuple[list[tuple[Message, str]], list[Line]]:
-    """The turns to send as they are, and lines for what came before them."""
+    """Returns the turns to send as they are, and lines for what came before them."""
 
     def left_by(lines: Sequence[Line]) -> int:
         needed = sum(line.tokens for line in lines) + frame + 30 if lines else 0

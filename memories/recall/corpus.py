@@ -1,4 +1,4 @@
-"""The passages that one search ranks, as arrays."""
+"""Holds the passages that one search ranks, as arrays."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,17 +46,17 @@ class Corpus:
         self.is_message = self.trait("type") == Type.MESSAGE
 
     def trait(self, name: str) -> np.ndarray:
-        """Of each record's first passage."""
+        """Reads it from each record's first passage."""
         values: np.ndarray = self._traits[name]
         return values
 
     def best_of_rows(self, values: np.ndarray) -> np.ndarray:
-        """For each record, its rows' highest value that is not NaN."""
+        """Returns, for each record, its rows' highest value that is not NaN."""
         best: np.ndarray = np.fmax.reduceat(values[self.order], self.starts)
         return best
 
     def any_row(self, name: str) -> np.ndarray:
-        """For each record, whether one of its passages has that trait."""
+        """Says, for each record, whether one of its passages has that trait."""
         found = np.zeros(self.size, bool)
         found[self.record_of_row[self.rows.traits[name] != 0]] = True
         return found
@@ -70,7 +70,7 @@ class Corpus:
         return self.order[self.starts[record] : end]
 
     def terms_of(self, record: int) -> np.ndarray:
-        """Of no more than its first few passages."""
+        """Reads no more than its first few passages."""
         rows = self.rows_of(record)[:4].astype(np.int32)
         starts, ends = (np.searchsorted(self.rows.owners, edge) for edge in (rows, rows + 1))
         return np.concatenate([self.rows.terms[start:end] for start, end in zip(starts, ends, strict=True)])
@@ -80,7 +80,7 @@ class Corpus:
         return np.bincount(self.record_of_row, self.rows.traits["term_count"], self.size)
 
     def find(self, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Every occurrence of these sorted terms: its row, and its place in `wanted`."""
+        """Finds every occurrence of these sorted terms: its row, and its place in `wanted`."""
         # A table of the low bits discards nearly every term at one look-up, however long the query.
         table = np.zeros(2**16, bool)
         table[wanted & 0xFFFF] = True

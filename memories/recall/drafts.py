@@ -1,4 +1,4 @@
-"""From a record to its passages, not yet embedded or saved."""
+"""Turns a record into its passages, not yet embedded or saved."""
 
 import math
 import re
@@ -47,7 +47,7 @@ def draft_message(message: Message, vault: Vault) -> list[Passage]:
 
 
 def draft_record(record: Memory | JournalNote | Item, texts: Sequence[str]) -> list[Passage]:
-    """One passage for each text."""
+    """Returns one passage for each text."""
     said_at, labels, speaker = record.created_at, "", 0
     if isinstance(record, Memory):
         field, kind = "memory", Type.MEMORY

@@ -1,4 +1,4 @@
-"""Which records a search may consider. Every set here starts from `Access`."""
+"""Says which records a search may consider. Every set here starts from `Access`."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Entities and their relations. Both are queries over mentions, so they forget whatever the memories do."""
+"""Finds entities and their relations. Both are queries over mentions, so they forget whatever the memories do."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -32,7 +32,7 @@ class Entity:
 
 @dataclass(frozen=True)
 class Relation:
-    """A memory's triple. An end is None where it is the user, or no entity."""
+    """Holds a memory's triple. An end is None where it is the user, or no entity."""
 
     subject: Entity | None
     object: Entity | None
@@ -40,7 +40,7 @@ class Relation:
 
 
 def list_entities(access: Access, query: str = "", *, limit: int = 50, offset: int = 0) -> list[Entity]:
-    """The most mentioned first."""
+    """Returns the most mentioned first."""
     canonical = _canonical_ids(access)
     mentions = access.mentions().filter(name__icontains=query) if query else access.mentions()
     ranked = mentions.values("entity").annotate(count=Count("id")).order_by("-count", "entity")
@@ -58,7 +58,7 @@ def find_entity(access: Access, entity_id: UUID) -> Entity:
 
 
 def entity_memories(access: Access, entity: Entity) -> MemoryQuerySet:
-    """Superseded ones too."""
+    """Includes superseded memories."""
     return access.own_memories().filter(id__in=Mention.objects.filter(entity__in=entity.ids).values("memory"))
 
 
@@ -67,7 +67,7 @@ def entity_messages(access: Access, entity: Entity) -> MessageQuerySet:
 
 
 def relations(access: Access, entities: Iterable[Entity], *, limit: int = 200) -> list[Relation]:
-    """The current triples that have one of these entities at an end, newest first."""
+    """Returns the current triples that have one of these entities at an end, newest first."""
     ends = Mention.objects.exclude(part=Mention.Part.NAMED)
     touching = ends.filter(entity__in=[each for entity in entities for each in entity.ids]).values("memory")
     triples = access.own_memories().active().filter(id__in=touching).exclude(relation=ALIAS)
@@ -79,7 +79,7 @@ def relations(access: Access, entities: Iterable[Entity], *, limit: int = 200) -
 
 
 def memories_around(access: Access, query: str, recalled: Collection[UUID]) -> list[Memory]:
-    """What is known of the entities that the query names, then of the entities that those lead to.
+    """Returns what is known of the entities that the query names, then of the entities that those lead to.
 
     A query that names none ("what does my project depend on?") takes its second hop from what was recalled.
     """
@@ -108,7 +108,7 @@ def _entities_of(mentions: QuerySet[Mention], memories: Collection[UUID]) -> set
 
 
 def _canonical_ids(access: Access) -> dict[UUID, UUID]:
-    """From each alias to the name that it stands for."""
+    """Maps each alias to the name that it stands for."""
     statements = access.own_memories().active().filter(relation=ALIAS)
     pairs: dict[UUID, dict[str, UUID]] = defaultdict(dict)
     ends = Mention.objects.filter(memory__in=statements).order_by("created_at")
@@ -129,7 +129,7 @@ def _with_aliases(ids: Iterable[UUID], canonical: dict[UUID, UUID]) -> set[UUID]
 
 
 def _describe(access: Access, ids: Iterable[UUID], canonical: dict[UUID, UUID]) -> dict[UUID, Entity]:
-    """Each entity under its own id and under those of its aliases."""
+    """Files each entity under its own id and under those of its aliases."""
     mentions = access.mentions().filter(entity__in=_with_aliases(ids, canonical))
     groups: dict[UUID, list[tuple[UUID, str, str, int]]] = defaultdict(list)
     for row in (

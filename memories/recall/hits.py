@@ -1,4 +1,4 @@
-"""From ranked records to what a caller sees."""
+"""Turns ranked records into what a caller sees."""
 
 import math
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ def _make_hit(ranking: Ranking, record: int, id: UUID, said_at: datetime, text: 
 
 
 def _choose_excerpt(ranking: Ranking, record: int) -> tuple[list[int], str, str]:
-    """Passage ids, and the marks for what is cut before and after them."""
+    """Returns passage ids, and the marks for what is cut before and after them."""
     rows = ranking.corpus.rows_of(record)
     start = 0
     if len(rows) > _EXCERPT_PASSAGES:

@@ -1,4 +1,4 @@
-"""Keeping the search index in step with the records.
+"""Keeps the search index in step with the records.
 
 The embedder is called outside any transaction. When it fails, the passage is stored all the same, so that
 keywords find it, and an `embed` job owes it a vector.
@@ -27,7 +27,7 @@ _MAX_REFUSALS_IN_A_ROW = 3
 
 
 def try_embedding(texts: Sequence[str]) -> list[Vector]:
-    """A vector for each text, or None where the embedder failed."""
+    """Returns a vector for each text, or None where the embedder failed."""
     try:
         return list(embed_texts([text.strip() for text in texts]))
     except EmbedderError as error:
@@ -98,7 +98,7 @@ def schedule_reembedding() -> None:
 
 
 def embedding_progress(vault: Vault) -> tuple[int, int]:
-    """How many passages have a vector from the present model, and how many should."""
+    """Returns how many passages have a vector from the present model, and how many should."""
     counts = Passage.objects.filter(vault=vault, keywords_only=False).aggregate(
         done=Count("id", filter=Q(embedder=embedder_name())), total=Count("id")
     )
@@ -110,7 +110,7 @@ def _owed() -> QuerySet[Passage]:
 
 
 def _first_batch(waiting: QuerySet[Message]) -> list[Message]:
-    """Newest first, so that a live chat does not wait for an import of old ones."""
+    """Takes the newest first, so that a live chat does not wait for an import of old ones."""
     ids, tokens = [], 0
     for message_id, size in waiting.order_by("-created_at").values_list("id", "tokens")[:BATCH]:
         if tokens < _BATCH_TOKENS:

@@ -1,4 +1,4 @@
-"""BM25, with the statistics of the records in reach."""
+"""Computes BM25, with the statistics of the records in reach."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _LONGEST = 4
 
 
 class Matches:
-    """Where some terms occur: one entry for each pair of a record and a term in it."""
+    """Holds where some terms occur: one entry for each pair of a record and a term in it."""
 
     def __init__(self, corpus: Corpus, terms: np.ndarray) -> None:
         self._size, self._width = corpus.size, max(len(terms), 1)
@@ -31,18 +31,18 @@ class Matches:
         return np.bincount(self.records, self._strength * weights[self.terms], self._size).astype(float)
 
     def score_rows(self, weights: np.ndarray) -> np.ndarray:
-        """For each passage, the rarity of the terms that it holds."""
+        """Returns, for each passage, the rarity of the terms that it holds."""
         rows, terms = np.divmod(
             np.unique(self._rows.astype(np.int64) * self._width + self._row_terms), self._width
         )
         return np.bincount(rows, (self.rarity * weights)[terms], self._row_count).astype(float)
 
     def count(self, weights: np.ndarray) -> np.ndarray:
-        """For each record, the sum of the weights of the terms that it holds."""
+        """Returns, for each record, the sum of the weights of the terms that it holds."""
         return np.bincount(self.records, weights[self.terms], self._size).astype(float)
 
     def score_borrowed(self, weights: np.ndarray, shares: dict[int, np.ndarray]) -> np.ndarray:
-        """What each record gains if it may borrow the terms that it lacks.
+        """Returns what each record gains if it may borrow the terms that it lacks.
 
         `shares` says, for a number of steps, how much of its terms each record lends to the one that far on.
         """

@@ -32,7 +32,7 @@ class Outdated:
     conversations: frozenset[UUID]
 
     def is_in(self, spelled: str, found: set[str], conversation_id: UUID | None) -> bool:
-        """Of a clause, as `words` and `terms` give it."""
+        """Takes a clause, as `words` and `terms` give it."""
         if self.successor in spelled:
             return False
         if any(wording in spelled for wording in self.wordings):
@@ -43,7 +43,7 @@ class Outdated:
 
 
 def load_outdated(access: Access, conversations: Collection[UUID]) -> list[Outdated]:
-    """What was said in these conversations and is outdated now, and what became so lately."""
+    """Returns what was said in these conversations and is outdated now, and what became so lately."""
     superseded = access.outdated_memories()
     said_here = Source.objects.filter(message__conversation__in=conversations).values("memory")
     recent = superseded.order_by("-superseded_at").values("id")[:_RECENT]
@@ -58,7 +58,7 @@ def load_outdated(access: Access, conversations: Collection[UUID]) -> list[Outda
 def strike(
     text: str, outdated: list[Outdated], conversation_id: UUID | None, said_at: datetime | None
 ) -> str:
-    """The text without its outdated clauses."""
+    """Returns the text without its outdated clauses."""
     possible = [
         each
         for each in outdated
@@ -73,7 +73,7 @@ def strike(
 
 
 def mark(text: str, outdated: list[Outdated], conversation_id: UUID, said_at: datetime) -> str:
-    """For the window, where a hole would garble the exchange."""
+    """Marks them for the window, where a hole would garble the exchange."""
     earlier = [each for each in outdated if said_at < each.until]
     return text + MARK * (strike(text, earlier, conversation_id, said_at) != text)
 

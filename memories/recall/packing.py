@@ -1,4 +1,4 @@
-"""The two packed columns of a passage.
+"""Defines the two packed columns of a passage.
 
 A search reads every passage of a vault. Packed, a column of ten thousand rows comes back as one value
 that numpy reads without a copy. Stored rows keep these layouts, so a change needs a reindex.
@@ -51,5 +51,5 @@ def pack_traits(**values: float) -> bytes:
 
 
 def short_id(record_id: UUID) -> int:
-    """The id's last eight bytes: random enough to tell one vault's records apart."""
+    """Returns the id's last eight bytes: random enough to tell one vault's records apart."""
     return int.from_bytes(record_id.bytes[8:], "little", signed=True)

@@ -1,4 +1,4 @@
-"""Cutting text into pieces that each say about one thing and fit the embedder."""
+"""Cuts text into pieces that each say about one thing and fit the embedder."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _PAUSE = re.compile(r"[\s，、,]")
 
 
 def split_text(text: str, width: int = WIDTH) -> list[str]:
-    """Whole sentences where they fit. Joined, the pieces give the text back."""
+    """Keeps whole sentences where they fit. Joined, the pieces give the text back."""
     pieces: list[str] = []
     room = 0
     for sentence in _sentences(text, width):
@@ -29,7 +29,7 @@ def split_text(text: str, width: int = WIDTH) -> list[str]:
 
 
 def split_reply(text: str) -> list[str]:
-    """The opening, which gets a vector, then the pieces that do not."""
+    """Returns the opening, which gets a vector, then the pieces that do not."""
     opening = split_text(text[: 2 * WIDTH])[:1]
     return opening + split_text(text[len("".join(opening)) :], KEYWORD_WIDTH)
 
@@ -46,7 +46,7 @@ def _sentences(text: str, width: int) -> Iterator[str]:
 
 
 def _cut(text: str, width: int) -> str:
-    """The longest start of `text` that fits, ending at a pause if its second half has one."""
+    """Returns the longest start of `text` that fits, ending at a pause if its second half has one."""
     head = text[: len(text.encode(errors="replace")[:width].decode(errors="ignore"))]
     pauses = [match.end() for match in _PAUSE.finditer(head, len(head) // 2)]
     return head[: pauses[-1]] if pauses else head

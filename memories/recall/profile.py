@@ -1,4 +1,4 @@
-"""The profile: pinned memories, standing preferences and key facts. A query, so it is never out of date."""
+"""Builds the profile: pinned memories, standing preferences and key facts. A query, so it is never out of date."""
 
 from django.db.models import Q
 
@@ -14,7 +14,7 @@ _MAX_ROWS = 200
 
 
 def load_profile(access: Access) -> list[Memory]:
-    """As `access.space` sees it, the most important first."""
+    """Loads it as `access.space` sees it, the most important first."""
     own = access.within(access.space).own_memories().active()
     wanted, private = _wanted(own), Memory.Scope.PRIVATE
     rows = list(wanted[:_MAX_ROWS])

@@ -1,4 +1,4 @@
-"""The one system message. Whatever a person wrote appears in it only as a JSON string."""
+"""Builds the one system message. Whatever a person wrote appears in it only as a JSON string."""
 
 import json
 import re
@@ -56,7 +56,7 @@ class Line:
         return count_tokens(self.rendered + "\n") + 1
 
     def as_hit(self) -> Hit:
-        """With the text as it was shown, which may be less than the search found."""
+        """Keeps the text as it was shown, which may be less than the search found."""
         signals = self.hit.signals if self.hit else {}
         return Hit(self.type, self.id, self.text, self.score, self.created_at, signals, relevant=True)
 

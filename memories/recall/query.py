@@ -1,4 +1,4 @@
-"""What a query asks for, apart from its vector."""
+"""Finds what a query asks for, apart from its vector."""
 
 import re
 from dataclasses import dataclass
@@ -84,7 +84,7 @@ def parse_query(text: str, now: datetime) -> Query:
 
 
 def _find_questions(text: str) -> list[str]:
-    """The last few. "Why?" is about the sentence before it, so a bare question takes that along."""
+    """Finds the last few. "Why?" is about the sentence before it, so a bare question takes that along."""
     sentences = _SENTENCE.findall(text)
     questions = [
         sentence

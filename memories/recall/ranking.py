@@ -55,7 +55,7 @@ class Ranking:
         self.scores = self._sum(*self.signals)
 
     def best_row(self, record: int) -> int:
-        """The place, among a long record's passages, of the one that matches best."""
+        """Returns the place, among a long record's passages, of the one that matches best."""
         return int(self._row_scores[self.corpus.rows_of(record)].argmax())
 
     @cached_property
@@ -88,7 +88,7 @@ class Ranking:
         return sum((self.signals[name] for name in names), np.zeros(self.corpus.size))
 
     def _second_hop(self, first: int, asked: np.ndarray) -> np.ndarray:
-        """For sharing rare words, mostly names, with the best record, and holding what it left unmatched."""
+        """Rewards sharing rare words, mostly names, with the best record, and holding what it left unmatched."""
         own = self.corpus.terms_of(first)
         links = np.setdiff1d(own, self.query.terms)
         shared = Matches(self.corpus, links)

@@ -1,4 +1,4 @@
-"""Recording what a reply or an app was shown."""
+"""Records what a reply or an app was shown."""
 
 from collections.abc import Iterable
 from typing import Any, Protocol

@@ -1,4 +1,4 @@
-"""The gate: is a record about the query at all? A ranking has a first place even for "hello".
+"""Decides whether a record is about the query at all. A ranking has a first place even for "hello".
 
 The measure is absolute, so that it holds in a vault of one memory: the cosine, on the built-in model's
 scale, plus a credit for the query's words that the record holds.
@@ -48,7 +48,7 @@ def _words_allowed_with_a_date(query: Query) -> int:
 
 
 def _share_of_words(ranking: Ranking) -> np.ndarray:
-    """Of the question that the record matches best. A word counts less the more records hold it."""
+    """Measures the question that the record matches best. A word counts less the more records hold it."""
     matches, query = ranking.matches, ranking.query
     crowd = ranking.corpus.size + 20  # In a tiny vault no word is common.
     weights = query.sizes * ~ranking.is_speaker * np.log(crowd / (matches.frequency + 1)) / np.log(crowd)

@@ -1,4 +1,4 @@
-"""How a search reads the index: the words of every passage in reach, then their cosines with the query.
+"""Reads the index for a search: the words of every passage in reach, then their cosines with the query.
 
 The scan is exact: an approximate index shared by all vaults loses most of a small vault's neighbours.
 It joins nothing, so its plan does not depend on fresh statistics; the memories and items that `Access`
@@ -62,7 +62,7 @@ def read_rows(access: Access, types: Collection[Type], filters: Filters) -> Rows
 def read_cosines(
     access: Access, types: Collection[Type], filters: Filters, rows: Rows, vector: np.ndarray | None
 ) -> np.ndarray:
-    """For each row; NaN where it or the query has no vector from the present model."""
+    """Returns one for each row, or NaN where it or the query has no vector from the present model."""
     if vector is not None:
         source, values = _passages_in_reach(access, types, filters)
         ids, cosines = fetch_packed(
@@ -123,7 +123,7 @@ def _match_records(rows: Rows, chosen: np.ndarray, allowed: QuerySet[Any, Any]) 
 
 
 def _look_up(keys: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each key, a place in `among`, and whether it is really there."""
+    """Returns, for each key, a place in `among`, and whether it is really there."""
     order = np.argsort(among)
     places = order[np.searchsorted(among[order], keys) % len(order)]
     return places, among[places] == keys

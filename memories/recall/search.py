@@ -1,4 +1,4 @@
-"""Search: one embedding of the query, and one ranking of every record in reach."""
+"""Searches with one embedding of the query, and one ranking of every record in reach."""
 
 import logging
 from collections.abc import Collection, Mapping
@@ -41,7 +41,7 @@ def search(
     filters: Filters = _NO_FILTERS,
     vector: np.ndarray | None = None,
 ) -> list[Hit]:
-    """Best first, a record once. Pass `vector` if the query is embedded already."""
+    """Returns the best first, and a record once. Pass `vector` if the query is embedded already."""
     ranking = _rank(access, query, sources, now, filters, vector)
     if ranking is None:
         return []
@@ -58,7 +58,7 @@ def search_each(
     filters: Filters = _NO_FILTERS,
     vector: np.ndarray | None = None,
 ) -> dict[str, list[Hit]]:
-    """The best of each source, from one search. Relevant hits come before the rest."""
+    """Returns the best of each source, from one search. Relevant hits come before the rest."""
     ranking = _rank(access, query, [source for source in limits if limits[source]], now, filters, vector)
     if ranking is None:
         return {source: [] for source in limits}
@@ -101,7 +101,7 @@ def _rank(
 
 
 def _masked(access: Access, text: str) -> str:
-    """Masked as the passages are, so that the two match and no secret reaches an embedding server."""
+    """Masks it as the passages are, so that the two match and no secret reaches an embedding server."""
     return mask(clean(text), access.vault.allowed_types).text
 
 

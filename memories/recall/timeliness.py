@@ -1,4 +1,4 @@
-"""How a record's dates bear on a query."""
+"""Says how a record's dates bear on a query."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _NEAR_MISS = 0.7
 
 
 def closeness(corpus: Corpus, query: Query) -> np.ndarray:
-    """1 for what was said in the query's period or speaks of it, and less with each day outside."""
+    """Returns 1 for what was said in the query's period or speaks of it, and less with each day outside."""
     if query.period is None:
         return np.zeros(corpus.size)
     start, end = query.period.start.timestamp(), query.period.end.timestamp()

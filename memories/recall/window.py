@@ -1,4 +1,4 @@
-"""The conversation's own turns: the buffer or its window, and what matters from before it."""
+"""Finds the conversation's own turns: the buffer or its window, and what matters from before it."""
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
@@ -18,7 +18,7 @@ _LEAST_CUT = 20
 
 
 def recent_messages(conversation: Conversation, before: int, room: int) -> list[Message]:
-    """The whole buffer if it fits in `room`, else the window. Oldest first."""
+    """Returns the whole buffer if it fits in `room`, else the window. Oldest first."""
     usable = conversation.messages.usable().filter(position__lt=before).order_by("-position")
     if conversation.tokens <= room:
         return list(usable)[::-1]
@@ -26,7 +26,7 @@ def recent_messages(conversation: Conversation, before: int, room: int) -> list[
 
 
 def fit_turns(messages: Sequence[Message], outdated: list[Outdated], room: int) -> list[tuple[Message, str]]:
-    """The latest that fit, each with the text to show. One too long for the room is cut rather than skipped."""
+    """Returns the latest that fit, each with the text to show. One too long for the room is cut rather than skipped."""
     fitted: list[tuple[Message, str]] = []
     for message in reversed(messages):
         text = mark(message.unexpired_content, outdated, message.conversation_id, message.created_at)
@@ -58,7 +58,7 @@ def alternating(turns: Iterable[PromptMessage]) -> list[PromptMessage]:
 
 
 def important_messages(conversation: Conversation, before: int) -> list[Message]:
-    """From both ends in turn: requirements tend to come first, and decisions last."""
+    """Takes from both ends in turn: requirements tend to come first, and decisions last."""
     important = conversation.messages.on_record().filter(important=True, position__lt=before)
     ends = (important.order_by(order)[:_IMPORTANT_EACH_END] for order in ("position", "-position"))
     return list(dict.fromkeys(message for pair in zip_longest(*ends) for message in pair if message))

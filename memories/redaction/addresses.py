@@ -1,4 +1,4 @@
-"""Addresses that lead to a door: a street with a house number, or a building with a flat number."""
+"""Finds addresses that lead to a door: a street with a house number, or a building with a flat number."""
 
 import re
 from collections.abc import Iterator

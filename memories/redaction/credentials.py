@@ -1,4 +1,4 @@
-"""API keys, tokens, private keys and credentials in URLs."""
+"""Finds API keys, tokens, private keys and credentials in URLs."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Words beside a number that say what it is. They let a mistyped or local number be masked."""
+"""Defines words beside a number that say what it is. They let a mistyped or local number be masked."""
 
 import re
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Masking inside JSON, where a field's name is the cue for its value."""
+"""Masks inside JSON, where a field's name is the cue for its value."""
 
 import re
 from collections.abc import Collection
@@ -27,7 +27,7 @@ _NAME_REACH = 40
 
 
 def mask_json(value: JSON, allowed: Collection[str] = ()) -> tuple[JSON, tuple[str, ...]]:
-    """A masked copy, and one type for each span masked. A masked number becomes a string."""
+    """Returns a masked copy, and one type for each span masked. A masked number becomes a string."""
     types: list[str] = []
     return _mask_value(value, "", allowed, types), tuple(types)
 

@@ -1,4 +1,4 @@
-"""One spelling for the detectors to read. Folding keeps the length, so positions hold for the original."""
+"""Makes one spelling for the detectors to read. Folding keeps the length, so positions hold for the original."""
 
 import re
 

@@ -67,7 +67,7 @@ def _is_national(number: str) -> bool:
 
 @cache
 def _numbering_plan(regions: tuple[str, ...]) -> re.Pattern[str]:
-    """The library's own patterns as one, which is far quicker than parsing for each region in turn."""
+    """Joins the library's own patterns into one, which is far quicker than parsing for each region in turn."""
     plans = filter(None, map(phonenumbers.PhoneMetadata.metadata_for_region, regions))
     kinds = [kind for plan in plans for kind in (plan.fixed_line, plan.mobile) if kind]
     return re.compile("|".join(f"(?:{kind.national_number_pattern})" for kind in kinds))
@@ -117,7 +117,7 @@ _GROUP_START = re.compile(r"(?<![\d+])(?<!\d\.)[+(\d]")
 
 
 def find_formats(text: str, start: int, end: int) -> Iterator[NumberFormat]:
-    """Read a run of digit groups from the left. One run may hold several numbers."""
+    """Reads a run of digit groups from the left. One run may hold several numbers."""
     while group := _GROUP_START.search(text, start, end):
         known = _match_fixed(text, group.start(), end) or _match_dialled(text, group.start(), end)
         if known:

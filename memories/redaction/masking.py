@@ -27,7 +27,7 @@ def mask_secrets(text: str) -> Masked:
 
 
 def mask(text: str, allowed: Collection[str] = ()) -> Masked:
-    """Mask both classes, except the contact types in `allowed`."""
+    """Masks both classes, except the contact types in `allowed`."""
     types: list[str] = []
     for _ in range(_MAX_PASSES):
         spans = find_spans(text, allowed)
@@ -39,7 +39,7 @@ def mask(text: str, allowed: Collection[str] = ()) -> Masked:
 
 
 def find_spans(text: str, allowed: Collection[str] = ()) -> list[Span]:
-    """What to mask, in order and without overlaps."""
+    """Returns what to mask, in order and without overlaps."""
     found = [*_detect(fold(text), allowed), *find_operator_spans(text)]
     return _merge(span for span in found if span.type in SECRET_TYPES or span.type not in allowed)
 

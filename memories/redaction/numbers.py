@@ -1,4 +1,4 @@
-"""ID, card and phone numbers: by their format, or by a cue word when the format says nothing."""
+"""Finds ID, card and phone numbers: by their format, or by a cue word when the format says nothing."""
 
 import re
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def find_numbers(text: str) -> Iterator[Span]:
 
 
 def _split_run(text: str, start: int, end: int) -> Iterator[tuple[int, int, NumberFormat | None]]:
-    """The known formats in a run, and what lies between them."""
+    """Returns the known formats in a run, and what lies between them."""
     for known in [*find_formats(text, start, end), None]:
         if piece := _PIECE.search(text, start, known.start if known else end):
             yield piece.start(), piece.end(), None
@@ -51,7 +51,7 @@ def _split_run(text: str, start: int, end: int) -> Iterator[tuple[int, int, Numb
 
 
 def _stands_alone(text: str, start: int, end: int, has_shape: bool) -> bool:
-    """False for an amount, and for digits inside a hash or an identifier."""
+    """Returns False for an amount, and for digits inside a hash or an identifier."""
     before = text[max(0, start - 12) : start]
     if before.endswith(tuple("$¥€£￥")):
         return False

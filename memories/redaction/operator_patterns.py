@@ -1,4 +1,4 @@
-"""The operator's own patterns: `settings.REDACTION_PATTERNS`, a type to a list of regular expressions."""
+"""Applies the operator's own patterns: `settings.REDACTION_PATTERNS`, a type to a list of regular expressions."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def find_operator_spans(text: str) -> Iterator[Span]:
 
 
 def check_patterns() -> list[str]:
-    """One line for each fault in the setting."""
+    """Returns one line for each fault in the setting."""
     patterns = getattr(settings, "REDACTION_PATTERNS", {})
     if not isinstance(patterns, dict):
         return ['Redaction patterns must be a JSON object, such as {"secret": ["EMP-[0-9]{6}"]}.']

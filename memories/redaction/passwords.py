@@ -107,7 +107,7 @@ def find_passwords(text: str, lowered: str) -> Iterator[Span]:
 
 
 def is_stand_in(value: str) -> bool:
-    """True for "********", "<your key>" and "${DB_PASSWORD}"."""
+    """Returns True for "********", "<your key>" and "${DB_PASSWORD}"."""
     return bool(_STAND_IN.fullmatch(value[:200]))
 
 

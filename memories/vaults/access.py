@@ -1,4 +1,4 @@
-"""Who is calling, and so what they can see. Every read of a person's records starts from one of these querysets.
+"""Says who is calling, and so what they can see. Every read of a person's records starts from one of these querysets.
 
 An Access is made from a login or a key, never from a request body.
 """
@@ -61,7 +61,7 @@ class Access:
         require_permission(self.permissions, permission)
 
     def within(self, space: Space) -> "Access":
-        """The same caller as one space sees it. The space must come from `spaces()` or a record in reach."""
+        """Returns the same caller as one space sees it. The space must come from `spaces()` or a record in reach."""
         return replace(self, space=space, all_spaces=False)
 
     def local_time(self, moment: datetime | None = None) -> datetime:
@@ -93,7 +93,7 @@ class Access:
         return Conversation.objects.filter(self._in_reach())
 
     def messages(self) -> MessageQuerySet:
-        """Sealed ones too for the owner's pages; an app would hand them to a model."""
+        """Returns sealed ones too for the owner's pages; an app would hand them to a model."""
         messages = Message.objects.filter(self._in_reach("conversation__space"))
         return messages.filter(sealed=False) if self.app or self.staff else messages
 
@@ -107,12 +107,12 @@ class Access:
         return Memory.objects.filter(self._own_memories()).unexpired()
 
     def outdated_memories(self) -> MemoryQuerySet:
-        """Replaced ones, and expired ones that retention has yet to delete."""
+        """Returns replaced ones, and expired ones that retention has yet to delete."""
         replaced = Q(status=Memory.Status.SUPERSEDED) & ~Q(superseded_reason=Memory.Reason.MERGE)
         return Memory.objects.filter(self._own_memories(), replaced | Q(expires_at__lte=timezone.now()))
 
     def memories(self) -> MemoryQuerySet:
-        """The vault's own, superseded ones included, and teammates' current ones."""
+        """Returns the vault's own, superseded ones included, and teammates' current ones."""
         visible = self._own_memories()
         if self.team_ids:
             visible |= Q(team__in=self.team_ids, status=Memory.Status.ACTIVE)

@@ -1,4 +1,4 @@
-"""Who did what to whose vault. The person sees their own entries; staff see all."""
+"""Records who did what to whose vault. The person sees their own entries; staff see all."""
 
 from datetime import timedelta
 from uuid import UUID

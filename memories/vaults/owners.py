@@ -38,7 +38,7 @@ def end_user_vault(app: App, end_user: str) -> Vault:
 
 
 def vault_access(vault: Vault) -> Access:
-    """All of a vault: for its owner's pages, and for background work."""
+    """Returns all of a vault: for its owner's pages, and for background work."""
     return Access(vault, open_space(vault, Space.DEFAULT), all_spaces=True)
 
 

@@ -1,4 +1,4 @@
-"""The parts of a context, each of which a space or a call can switch off."""
+"""Defines the parts of a context, each of which a space or a call can switch off."""
 
 from collections.abc import Iterable
 

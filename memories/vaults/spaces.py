@@ -25,12 +25,12 @@ class SpaceSettings(TypedDict, total=False):
 
 
 def checked_name(name: str) -> str:
-    """For spaces, and for the apps that they are named after."""
+    """Checks the names of spaces, and of the apps that they are named after."""
     return mask_secrets(one_line(checked(name, "name", MAX_NAME))).text[:MAX_NAME]
 
 
 def open_space(vault: Vault, name: str) -> Space:
-    """The space of that name, made on first use."""
+    """Returns the space of that name, made on first use."""
     name = checked_name(name)
     if space := Space.objects.filter(vault=vault, name=name).first():
         return space

@@ -1,4 +1,7 @@
-"""Teams. A team holds no memories: each stays in its author's vault, marked with the team that may recall it."""
+"""Manages teams.
+
+A team holds no memories: each stays in its author's vault, marked with the team that may recall it.
+"""
 
 from django.contrib.auth.models import User
 from django.db import transaction

@@ -1,4 +1,5 @@
-"""Counts for each vault and day: `calls.<purpose>`, `tokens.in`, `tokens.out`, `errors.<cause>`, `masked.<type>`."""
+"""Keeps counts for each vault and day: `calls.<purpose>`, `tokens.in`, `tokens.out`, `errors.<cause>`,
+`masked.<type>`."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""Moving between pages: paging, and the way back after an action."""
+"""Moves between pages: paging, and the way back after an action."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,14 +36,14 @@ def turn_to_page(
 
 
 def next_url(request: HttpRequest) -> str:
-    """Where the caller asked to go afterwards, if that is a path of this site."""
+    """Returns where the caller asked to go afterwards, if that is a path of this site."""
     url = request.POST.get("next") or request.GET.get("next", "")
     is_path = url.startswith("/") and url.isprintable() and len(url) <= 2000
     return url if is_path and url_has_allowed_host_and_scheme(url, allowed_hosts=None) else ""
 
 
 def open_url(request: HttpRequest) -> str:
-    """The page that the browser shows, also when only a part of it is asked for."""
+    """Returns the page that the browser shows, also when only a part of it is asked for."""
     if not is_htmx(request):
         return request.get_full_path()
     try:

@@ -77,7 +77,7 @@ def show_entity(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
 @require_safe
 @owner_view
 def graph(request: HttpRequest, access: Access, id: UUID | None = None) -> HttpResponse:
-    """The most mentioned entities, or one of them, with what they lead to."""
+    """Returns the most mentioned entities, or one of them, with what they lead to."""
     entities = [find_entity(access, id)] if id else list_entities(access, limit=_NODES)
     return JsonResponse(_draw(access, entities))
 

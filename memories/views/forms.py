@@ -1,4 +1,4 @@
-"""What the dashboard's forms may say. The core checks the rest, and every choice comes from `Access`."""
+"""Defines what the dashboard's forms may say. The core checks the rest, and every choice comes from `Access`."""
 
 from datetime import date, datetime, time, timedelta
 from typing import Any, cast
@@ -88,7 +88,7 @@ class MemoryForm(Form):
         return day
 
     def details(self) -> Details:
-        """Only what was changed, so that an edit of the text leaves an expiry's hour alone."""
+        """Returns only what was changed, so that an edit of the text leaves an expiry's hour alone."""
         values, details = self.cleaned_data, Details()
         if values["kind"]:
             details["kind"] = values["kind"]
@@ -119,7 +119,7 @@ def chosen_space(access: Access, space_id: str | None) -> Space:
 
 
 def audience_choices(access: Access) -> Choices:
-    """A scope and, for a team, which one, as a single choice."""
+    """Offers a scope and, for a team, which one, as a single choice."""
     teams = Team.objects.filter(id__in=access.team_ids).order_by("name")
     return [
         (Memory.Scope.PRIVATE, _("Its own space")),

@@ -1,4 +1,4 @@
-"""The overview's counts and its chart, from one pass over the memories."""
+"""Computes the overview's counts and its chart, from one pass over the memories."""
 
 import math
 from collections import Counter
@@ -69,7 +69,7 @@ def _choose_days(first: date, today: date) -> list[date]:
 
 
 def _round_up(total: int) -> int:
-    """To an even number that reads well on an axis."""
+    """Rounds to an even number that reads well on an axis."""
     unit: int = max(10 ** len(str(total)) // 50, 2)
     return max(math.ceil(total / unit), 1) * unit
 

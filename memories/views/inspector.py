@@ -1,4 +1,4 @@
-"""What a question would recall, and what a past reply was shown. Looking records nothing."""
+"""Serves what a question would recall, and what a past reply was shown. Looking records nothing."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""The list of memories: filters, search, and what is done to many at once."""
+"""Serves the list of memories: filters, search, and what is done to many at once."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -140,7 +140,7 @@ def _filtered(access: Access, values: dict[str, Any]) -> MemoryQuerySet:
 def _matching(
     access: Access, memories: MemoryQuerySet, query: str, *, narrowed: bool
 ) -> tuple[MemoryQuerySet, list[UUID]]:
-    """Those that hold the very text, then those that mean the same. Also the nearest, for when none does."""
+    """Returns those that hold the very text, then those that mean the same. Also the nearest, for when none does."""
     among = Filters(ids=memories.order_by().values("id"), superseded=True) if narrowed else Filters()
     hits = search(access, query, limit=_BY_MEANING, sources=["memories"], filters=among)
     meant, holding = [hit.id for hit in hits if hit.relevant], Q(text__icontains=query)

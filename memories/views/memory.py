@@ -1,4 +1,4 @@
-"""One memory: its page, its row in a list, and what can be done to it."""
+"""Serves one memory: its page, its row in a list, and what can be done to it."""
 
 from typing import Any
 from uuid import UUID

@@ -84,7 +84,7 @@ def _started(request: HttpRequest, access: Access, news: str) -> HttpResponse:
 
 
 def _show_activity(request: HttpRequest, access: Access) -> HttpResponse:
-    """Polled while there is work. The end of it tells the page to count again."""
+    """Is polled while there is work. The end of it tells the page to count again."""
     context = _activity(access)
     response = render(request, "memories/parts/activity.html", context)
     if not context["waiting"]:

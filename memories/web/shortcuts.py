@@ -36,7 +36,10 @@ def go_to(request: HttpRequest, url: str) -> HttpResponse:
 
 
 def toast(request: HttpRequest, text: str, level: int = messages.SUCCESS) -> None:
-    """Shown with this response, or after its redirect. It may travel in a cookie: fixed words and counts only."""
+    """Shows the text with this response, or after its redirect.
+
+    It may travel in a cookie: fixed words and counts only.
+    """
     messages.add_message(request, level, text)
 
 

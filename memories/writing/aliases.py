@@ -1,4 +1,4 @@
-"""Another name for an entity. It is a memory like any other, so forgetting it parts the two names again."""
+"""Adds another name for an entity. It is a memory like any other, so forgetting it parts the two names again."""
 
 from django.utils import timezone
 from django.utils.translation import gettext
@@ -39,7 +39,7 @@ def add_alias(access: Access, entity: Entity, alias: str) -> Memory:
 
 
 def _home_of(access: Access, entity: Entity) -> Space:
-    """Where it was last spoken of. The alias stays private there, until the owner shares it."""
+    """Returns where it was last spoken of. The alias stays private there, until the owner shares it."""
     latest = (
         entity_memories(access, entity).order_by("-stated_at").values_list("space", flat=True).first()
         or entity_messages(access, entity)

@@ -77,6 +77,6 @@ def _apply(access: Access, groups: Sequence[Group], verdicts: Sequence[Sequence[
 
 
 def _unchanged(memories: Sequence[Memory]) -> dict[Memory, Memory]:
-    """The rows as they are now, without any whose text was edited while the provider was thinking."""
+    """Returns the rows as they are now, without any whose text was edited while the provider was thinking."""
     now = Memory.objects.in_bulk([memory.id for memory in memories])
     return {each: now[each.id] for each in memories if each.id in now and now[each.id].text == each.text}

@@ -60,14 +60,14 @@ def conversations_named(access: Access, name: str) -> QuerySet[Conversation]:
 
 
 def open_named(access: Access, name: str, **details: Any) -> Conversation:
-    """The conversation of that name, made on first use with `start_conversation`'s details."""
+    """Returns the conversation of that name, made on first use with `start_conversation`'s details."""
     with locked(access.vault):
         found = conversations_named(access, name).first()
         return found or start_conversation(access, external_id=_external_id(access, name), **details)
 
 
 def keyed_digest(access: Access, text: str) -> str:
-    """Keyed, so that nobody can test a guess at the text, and different in each vault."""
+    """Keys the digest, so that nobody can test a guess at the text, and it differs in each vault."""
     return salted_hmac(f"thread:{access.vault.id}", text, algorithm="sha256").hexdigest()
 
 

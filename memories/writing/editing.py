@@ -1,4 +1,4 @@
-"""What a person or an app does to memories on purpose: add, edit, share, undo, and settle conflicts."""
+"""Handles what a person or an app does to memories on purpose: add, edit, share, undo, and settle conflicts."""
 
 import json
 from dataclasses import replace
@@ -51,7 +51,7 @@ class Details(TypedDict, total=False):
 
 
 def add_memory(access: Access, text: str, **details: Unpack[Details]) -> Memory:
-    """Searchable on return. A repeat returns the memory that was there already."""
+    """The memory is searchable on return. A repeat returns the memory that was there already."""
     if access.app and access.vault.paused:
         raise ConflictError(gettext("The owner has paused memory."))
     proposal = prepare_memory(access, text, Memory.Origin.ADDED, timezone.now(), **details)
@@ -73,7 +73,7 @@ def add_memory(access: Access, text: str, **details: Unpack[Details]) -> Memory:
 def prepare_memory(
     access: Access, text: str, origin: str, stated_at: datetime, **details: Unpack[Details]
 ) -> Proposal:
-    """Checked and masked, but not yet embedded or stored."""
+    """Checks and masks it, but does not embed or store it."""
     access.require(Permission.WRITE)
     text = mask(one_line(checked(text, "text", MAX_TEXT)), access.vault.allowed_types).text
     statement = replace(describe(text, access.local_time(stated_at)), confidence=1.0)
@@ -250,7 +250,7 @@ def _set_details(access: Access, memory: Memory, details: Details) -> None:
 
 
 def _check_team(access: Access, memory: Memory) -> None:
-    """Under the lock, which leaving a team takes too."""
+    """Runs under the lock, which leaving a team takes too."""
     if memory.scope != Memory.Scope.TEAM:
         return
     if memory.team_id is None:

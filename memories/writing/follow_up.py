@@ -1,4 +1,4 @@
-"""When background work on a conversation starts. Waiting gathers turns, so that one model call serves many."""
+"""Says when background work on a conversation starts. Waiting gathers turns, so that one model call serves many."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -37,5 +37,5 @@ def schedule_learning(
 
 
 def window_start(conversation: Conversation) -> int:
-    """The position of the oldest message in the window. A turn is a message and its reply."""
+    """Returns the position of the oldest message in the window. A turn is a message and its reply."""
     return max(conversation.last_position - 2 * conversation.space.window_turns + 1, 1)

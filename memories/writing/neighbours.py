@@ -1,4 +1,4 @@
-"""The few current memories that a new one could repeat or contradict. Never all pairs."""
+"""Finds the few current memories that a new one could repeat or contradict. Never all pairs."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -21,7 +21,7 @@ _RECENT = 300
 
 
 def find_neighbours(access: Access, memory: Memory, vector: np.ndarray | None) -> list[Memory]:
-    """Nearest first, among what the memory's own space can see."""
+    """Returns the nearest first, among what the memory's own space can see."""
     others = rivals_of(access, memory)
     found = [] if vector is None else _by_vector(access, others, vector)
     # "Sold the Fiesta" has a word in common with "I drive a Fiesta", and little else.
@@ -36,7 +36,7 @@ def rivals_of(access: Access, memory: Memory) -> MemoryQuerySet:
 
 
 def nearest_memories(access: Access, texts: Sequence[str]) -> list[Memory]:
-    """The current memories closest to any of the texts, each text's nearest first."""
+    """Returns the current memories closest to any of the texts, each text's nearest first."""
     memories = access.own_memories().active()
     if not memories.exists():
         return []

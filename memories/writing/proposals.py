@@ -1,4 +1,4 @@
-"""A statement on its way to being a memory: masked, cut to size and embedded, outside any transaction."""
+"""Prepares a statement on its way to being a memory: masked, cut to size and embedded, outside any transaction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ def propose(
 
 
 def proposals_from(access: Access, statements: Sequence[tuple[Message, Statement]]) -> Sequence[Proposal]:
-    """Embedded, and without what these messages have given already, which the owner may have edited since."""
+    """Embeds them, and leaves out what these messages have given already, which the owner may have edited since."""
     quoted = Source.objects.filter(message__in={message for message, _ in statements})
     given = list(quoted.values_list("message", "quote"))
     proposals = [
@@ -66,7 +66,7 @@ def _overlap(message: Message, one: str, other: str) -> bool:
 
 
 def fill(memory: Memory, statement: Statement, vault: Vault) -> None:
-    """The one place where text enters a memory, so the one place where it is masked."""
+    """Masks the text, since this is the one place where text enters a memory."""
     for field, limit in (
         ("text", MAX_TEXT),
         ("key", 100),

@@ -1,4 +1,4 @@
-"""Fitting a statement in among what is known. All of it runs under the vault's lock, so two workers
+"""Fits a statement in among what is known. All of it runs under the vault's lock, so two workers
 with the same statement make one memory.
 
 A provider only says how two statements relate. The time of saying picks the winner, and wherever
@@ -87,7 +87,7 @@ def apply_verdicts(memory: Memory, judged: Judged) -> Counter[str]:
 
 
 def app_key(memory: Memory) -> str:
-    """Its key, if a caller made that up to look it up by."""
+    """Returns its key, if a caller made that up to look it up by."""
     return memory.key if memory.origin != Memory.Origin.EXTRACTED and memory.key not in KEYS else ""
 
 

@@ -1,4 +1,7 @@
-"""A memory's history. Superseding deletes nothing, so it can always be undone. Call these under the vault's lock."""
+"""Keeps a memory's history.
+
+Superseding deletes nothing, so it can always be undone. Call these under the vault's lock.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime

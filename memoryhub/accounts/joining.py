@@ -1,4 +1,4 @@
-"""Making an account, and acting on a one-time link. A link is spent only if what it is for succeeds."""
+"""Makes an account, and acts on a one-time link. A link is spent only if what it is for succeeds."""
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction

@@ -1,4 +1,4 @@
-"""A client for a MemoryHub server. It needs only httpx.
+"""Talks to a MemoryHub server. It needs only httpx.
 
 The adapters in `memoryhub.client.store`, `.middleware` and `.history` need the `langchain` extra too.
 """

@@ -10,7 +10,7 @@ _KINDS: dict[str, type[BaseMessage]] = {"user": HumanMessage, "assistant": AIMes
 
 
 class MemoryHubHistory(BaseChatMessageHistory):
-    """For `RunnableWithMessageHistory`: a session is a conversation, learned from like any other.
+    """Serves `RunnableWithMessageHistory`: a session is a conversation, learned from like any other.
 
     It keeps what was said, as text, and no tool calls or results. Turns that were forgotten do not come back.
     """

@@ -19,8 +19,8 @@ class _Operations:
 
 
 class MemoryHub(_Operations, Blocking):
-    """Safe to share between threads."""
+    """Is safe to share between threads."""
 
 
 class AsyncMemoryHub(_Operations, Awaiting):
-    """The same methods, awaited. It belongs to one event loop."""
+    """Has the same methods, awaited. It belongs to one event loop."""

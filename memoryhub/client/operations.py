@@ -1,4 +1,4 @@
-"""The requests behind each of the client's methods."""
+"""Defines the requests behind each of the client's methods."""
 
 from collections.abc import Sequence
 from typing import Any, Unpack
@@ -22,7 +22,7 @@ _PAGE = 200
 
 
 def remember(text: str, **details: Unpack[Details]) -> Steps[Memory]:
-    """Searchable on return."""
+    """The memory is searchable on return."""
     memory: Memory = yield _api("POST", "memories", {"text": text, **details})
     return memory
 
@@ -56,7 +56,7 @@ def context(
 
 
 def open_conversation(thread: str | None = None, *, title: str | None = None) -> Steps[Conversation]:
-    """A new conversation; or with `thread`, a name of your own, the same one each time."""
+    """Returns a new conversation; or with `thread`, a name of your own, the same one each time."""
     conversation: Conversation = yield _api("POST", "conversations", {"thread": thread, "title": title})
     return conversation
 
@@ -105,7 +105,7 @@ def _api(method: str, route: str, body: dict[str, Any] | None = None, **query: A
 
 
 def _id(record_id: str | UUID) -> str:
-    """Parsed, so that no id can lead to another route."""
+    """Parses it, so that no id can lead to another route."""
     return str(UUID(str(record_id)))
 
 

@@ -1,4 +1,4 @@
-"""What the server takes and returns. Ids are UUIDs and times are ISO 8601, both as strings."""
+"""Defines what the server takes and returns. Ids are UUIDs and times are ISO 8601, both as strings."""
 
 from typing import Any, NotRequired, TypedDict
 

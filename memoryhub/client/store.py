@@ -23,7 +23,7 @@ _BATCH = 200
 
 
 class MemoryHubStore(BaseStore):
-    """For `create_agent(store=...)`. The hub's key and end user decide whose data it is, never the namespace."""
+    """Serves `create_agent(store=...)`. The hub's key and end user decide whose data it is, never the namespace."""
 
     supports_ttl = True
 

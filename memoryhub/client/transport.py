@@ -50,7 +50,7 @@ class _Connection:
         self._connect(base_url=url, headers={"Authorization": f"Bearer {key}"}, timeout=timeout)
 
     def for_user(self, end_user: EndUser) -> Self:
-        """The same connection, for another of a service's end users."""
+        """Returns the same connection, for another of a service's end users."""
         other = copy(self)
         other._end_user = end_user
         return other

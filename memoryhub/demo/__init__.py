@@ -1,4 +1,4 @@
-"""A sample account, filled from sample.toml through the same functions as a real one."""
+"""Builds a sample account, filled from sample.toml through the same functions as a real one."""
 
 import time
 import tomllib

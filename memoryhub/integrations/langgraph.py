@@ -1,4 +1,4 @@
-"""The store's routes as `langgraph_sdk` calls them, and `batch` for our own `BaseStore`."""
+"""Serves the store's routes as `langgraph_sdk` calls them, and `batch` for our own `BaseStore`."""
 
 from typing import Annotated, Any, Literal
 

@@ -1,4 +1,4 @@
-"""Memory as MCP tools, over streamable HTTP. Stateless, so any web server can answer any call.
+"""Serves memory as MCP tools, over streamable HTTP. Stateless, so any web server can answer any call.
 
 These requests bypass Django's middleware, so the host, the key and the database connection are seen to here.
 """
@@ -110,7 +110,7 @@ async def forget(call: Call, memory_id: UUID) -> Forgotten:
 
 
 async def get_profile(call: Call) -> Records:
-    """The user's pinned memories, standing preferences and key facts."""
+    """Returns the user's pinned memories, standing preferences and key facts."""
 
     def work(access: Access) -> Records:
         access.require(Permission.READ)

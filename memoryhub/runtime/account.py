@@ -1,4 +1,4 @@
-"""Who the embedded servers run as: the current user or, since Postgres refuses root, an unprivileged account.
+"""Says who the embedded servers run as: the current user or, since Postgres refuses root, an unprivileged account.
 
 We never loosen a folder to let that account in. It is handed open descriptors of its own folders and
 names them through /proc, which works however closed their parents are.
@@ -38,7 +38,7 @@ def process_options(*descriptors: int) -> dict[str, Any]:
 
 @contextmanager
 def lend_folder(folder: Path) -> Iterator[tuple[str, int]]:
-    """Make `folder` the account's own. Yields its path for the server, and the descriptor to pass on."""
+    """Makes `folder` the account's own. Yields its path for the server, and the descriptor to pass on."""
     folder.mkdir(mode=0o700, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:

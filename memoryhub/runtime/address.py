@@ -1,4 +1,4 @@
-"""The web server's host and port."""
+"""Handles the web server's host and port."""
 
 import errno
 import http.client
@@ -20,7 +20,7 @@ class Address:
 
     @property
     def local(self) -> "Address":
-        """Where this machine reaches the server."""
+        """Returns where this machine reaches the server."""
         return Address({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host), self.port)
 
     @property
@@ -29,7 +29,7 @@ class Address:
 
 
 def claim_address(host: str, port: int) -> Address:
-    """Check that it is free, turn port 0 into a real one, and tell the settings."""
+    """Checks that it is free, turns port 0 into a real one, and tells the settings."""
     host = host.strip("[]") or "127.0.0.1"
     try:
         with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:

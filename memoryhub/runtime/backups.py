@@ -67,7 +67,7 @@ def restore(file: Path, replace: bool) -> None:
 
 
 def _client(name: str) -> tuple[list[str], dict[str, str]]:
-    """A command and its environment. The password stays off the command line, which anyone can read."""
+    """Returns a command and its environment. The password stays off the command line, which anyone can read."""
     parameters = conninfo_to_dict(owner_database_url())
     password = parameters.pop("password", None)
     environment = dict(os.environ, PGPASSWORD=str(password)) if password else dict(os.environ)

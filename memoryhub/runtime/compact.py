@@ -1,4 +1,4 @@
-"""Removing erased bytes from the embedded database's files.
+"""Removes erased bytes from the embedded database's files.
 
 DELETE only marks a row. Its bytes stay in the table, the indexes, the planner's statistics and the
 write-ahead log, and a rewrite copies them along while any open transaction could still see them.

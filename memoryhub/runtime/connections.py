@@ -1,4 +1,4 @@
-"""Reaching Postgres and Redis, embedded or not. A message never shows a URL, which may hold a password."""
+"""Reaches Postgres and Redis, embedded or not. A message never shows a URL, which may hold a password."""
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict

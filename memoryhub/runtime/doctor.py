@@ -1,4 +1,4 @@
-"""`memoryhub doctor`: try each part for real and say what to change."""
+"""`memoryhub doctor` tries each part for real and says what to change."""
 
 import sys
 from collections.abc import Callable

@@ -1,5 +1,5 @@
 class Problem(Exception):
-    """Something the operator can mend. The message is one line: the cause, then the cure."""
+    """Names something the operator can mend. The message is one line: the cause, then the cure."""
 
 
 def first_line(error: object) -> str:

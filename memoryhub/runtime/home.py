@@ -1,4 +1,4 @@
-"""Where things are. The settings import this, so it stays cheap and starts nothing."""
+"""Says where things are. The settings import this, so it stays cheap and starts nothing."""
 
 import hashlib
 import os
@@ -23,7 +23,7 @@ SOCKET_SAFE_HOME = re.compile(r"[A-Za-z0-9_./-]{1,70}")
 
 
 def load_env() -> None:
-    """Read `.env` from the current folder. The real environment wins."""
+    """Reads `.env` from the current folder. The real environment wins."""
     from dotenv import load_dotenv
 
     try:
@@ -54,7 +54,7 @@ def _folder(setting: str, default: str) -> Path:
 
 
 def sockets() -> Path:
-    """The folder of the embedded servers' sockets. Its parent is closed to everyone else."""
+    """Returns the folder of the embedded servers' sockets. Its parent is closed to everyone else."""
     if SOCKET_SAFE_HOME.fullmatch(str(home())):
         return home() / "run" / "sockets"
     digest = hashlib.sha256(os.fsencode(home())).hexdigest()[:16]
@@ -78,7 +78,7 @@ def database_url() -> str:
 
 
 def owner_database_url() -> str:
-    """For the role that owns the tables and migrates them."""
+    """Returns the URL of the role that owns the tables and migrates them."""
     return (
         os.environ.get("MEMORYHUB_MIGRATE_DATABASE_URL")
         or os.environ.get("MEMORYHUB_DATABASE_URL")
@@ -87,13 +87,13 @@ def owner_database_url() -> str:
 
 
 def redis_url() -> str:
-    """As Celery spells it."""
+    """Returns it as Celery spells it."""
     url = os.environ.get("MEMORYHUB_REDIS_URL") or f"unix://{sockets()}/redis.sock"
     return re.sub(r"^unix://", "redis+socket://", url)
 
 
 def redis_client_url() -> str:
-    """As redis-py and Django's cache spell it."""
+    """Returns it as redis-py and Django's cache spell it."""
     return re.sub(r"^redis\+socket://", "unix://", redis_url())
 
 

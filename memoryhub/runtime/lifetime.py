@@ -1,4 +1,4 @@
-"""How a command is told to stop: always as KeyboardInterrupt, so that every `finally` runs."""
+"""Stops a command, always by KeyboardInterrupt, so that every `finally` runs."""
 
 import os
 import signal

@@ -1,4 +1,4 @@
-"""File locks. The kernel drops them when their processes die, so none is ever stale."""
+"""Takes file locks. The kernel drops them when their processes die, so none is ever stale."""
 
 import fcntl
 from collections.abc import Iterator

@@ -36,7 +36,7 @@ def using_django() -> Iterator[None]:
 
 
 def check_settings() -> None:
-    """Only our own checks: Django's import every view, which takes seconds."""
+    """Runs only our own checks: Django's import every view, which takes seconds."""
     from memoryhub import checks
 
     if errors := checks.check_settings():
@@ -73,7 +73,7 @@ def migrate_in_child() -> None:
 
 
 def prepare() -> None:
-    """All that `serve` needs from Django, in one load of it. Prints the first administrator's link."""
+    """Does all that `serve` needs from Django, in one load of it. Prints the first administrator's link."""
     from django.core.management import call_command
 
     with migrating(), using_django():

@@ -1,4 +1,4 @@
-"""Getting a connection pool over a restart of Postgres.
+"""Gets a connection pool over a restart of Postgres.
 
 The pool finds dead connections one at a time and doubles its pause after each, so with six of them a
 request times out although the database is back. The first dead one is reason to check them all.

@@ -1,4 +1,4 @@
-"""The embedded Postgres. It has no TCP port: whoever can enter the private socket folder is trusted."""
+"""Runs the embedded Postgres. It has no TCP port: whoever can enter the private socket folder is trusted."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Long-running processes that any later command can find again.
+"""Starts long-running processes that any later command can find again.
 
 A process inherits a lock on `run/NAME.pid`. It is running exactly while that lock is held, so a
 reboot, a `kill -9`, a zombie or a reused process id never makes us trust or signal a stranger.

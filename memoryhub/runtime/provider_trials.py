@@ -1,4 +1,4 @@
-"""The doctor's trials of the embedder and the chat model. Import this only once Django is set up."""
+"""Runs the doctor's trials of the embedder and the chat model. Import this only once Django is set up."""
 
 import asyncio
 from collections.abc import Iterator

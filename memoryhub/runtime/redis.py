@@ -1,4 +1,4 @@
-"""The embedded Redis. It writes nothing to disk: what is pending is a row in Postgres."""
+"""Runs the embedded Redis. It writes nothing to disk: what is pending is a row in Postgres."""
 
 import socket
 from pathlib import Path

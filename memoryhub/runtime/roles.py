@@ -1,4 +1,4 @@
-"""The three long-running processes. `serve` runs one of each; a larger deployment runs them itself."""
+"""Runs the three long-running processes. `serve` runs one of each; a larger deployment runs them itself."""
 
 import os
 import socket

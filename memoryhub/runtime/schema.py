@@ -1,4 +1,4 @@
-"""What surrounds a migration: the extension before it, and the app role's rights after it."""
+"""Handles what surrounds a migration: the extension before it, and the app role's rights after it."""
 
 import os
 from collections.abc import Iterator

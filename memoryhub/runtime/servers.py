@@ -1,4 +1,4 @@
-"""What starting the embedded Postgres and the embedded Redis have in common."""
+"""Holds what starting the embedded Postgres and the embedded Redis have in common."""
 
 import os
 import shutil

@@ -11,7 +11,7 @@ from memoryhub.runtime.processes import run_folder
 
 @contextmanager
 def running_services(*, durable: bool = True) -> Iterator[None]:
-    """Run the embedded servers that no URL replaces. `durable=False` turns fsync off, for tests."""
+    """Runs the embedded servers that no URL replaces. `durable=False` turns fsync off, for tests."""
     if not (embeds_postgres() or embeds_redis()):
         yield
         return
@@ -34,7 +34,7 @@ def running_services(*, durable: bool = True) -> Iterator[None]:
 
 
 def start_services(*, durable: bool = True) -> None:
-    """Start whichever is not running."""
+    """Starts whichever is not running."""
     with locked(run_folder() / "services.lock"):
         try:
             if embeds_redis():

@@ -1,4 +1,4 @@
-"""`memoryhub serve`: start everything, restart what dies, stop it all in order. No Django loads here."""
+"""`memoryhub serve` starts everything, restarts what dies, and stops it all in order. No Django loads here."""
 
 import os
 import subprocess
@@ -32,7 +32,7 @@ class Part:
     restarted_at: float = float("-inf")
 
     def revive(self) -> None:
-        """At once the first time, then more slowly while it keeps dying."""
+        """Restarts it at once the first time, then more slowly while it keeps dying."""
         since = time.monotonic() - self.restarted_at
         if since < self.pause or processes.is_running(self.name):
             return

@@ -1,1 +1,1 @@
-"""The REST routes that take a vault out, bring one in, or erase it."""
+"""Serves the REST routes that take a vault out, bring one in, or erase it."""

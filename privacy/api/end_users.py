@@ -1,4 +1,4 @@
-"""A service's view of all its end users. Only these routes take a service key with no X-End-User."""
+"""Serves a service's view of all its end users. Only these routes take a service key with no X-End-User."""
 
 from datetime import datetime
 from uuid import UUID
@@ -40,7 +40,7 @@ class EndUserOut(Output):
 
 @routes.route("GET /end-users", READ)
 def list_end_users(request: Call, paging: Query[Paging]) -> Page[EndUserOut]:
-    """Those who have a vault, oldest first."""
+    """Lists those who have a vault, oldest first."""
     return page(Vault.objects.filter(app=_service(request)), paging, each(EndUserOut), "created_at")
 
 
@@ -57,7 +57,7 @@ def erase_end_user(request: Call, end_user: str) -> ReceiptOut:
 
 @routes.route("GET /end-user-erasures")
 def list_receipts_of_end_users(request: Call, paging: Query[Paging]) -> Page[ReceiptOut]:
-    """The wipes of all the app's end users, newest first. A receipt does not say whose it is."""
+    """Lists the wipes of all the app's end users, newest first. A receipt does not say whose it is."""
     return page(_wipes(request), paging, each(ReceiptOut))
 
 

@@ -36,7 +36,7 @@ def wipe_vault(request: Call, body: Confirmation) -> ReceiptOut:
 
 @routes.route("GET /erasures")
 def list_receipts(request: Call, paging: Query[Paging]) -> Page[ReceiptOut]:
-    """Of wipes, and of everything else that was deleted. Newest first."""
+    """Lists the receipts of wipes and of every other deletion, newest first."""
     return page(_receipts(request), paging, each(ReceiptOut))
 
 

@@ -46,7 +46,7 @@ class ImportOut(Output):
 def export(
     request: Call, format: Literal["json", "markdown", "csv", "finetune"] = "json"
 ) -> HttpResponseBase:
-    """An end user's whole vault, or what a personal key can reach."""
+    """Returns an end user's whole vault, or what a personal key can reach."""
     return download(request, request.caller.access, format)
 
 

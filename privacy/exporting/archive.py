@@ -1,4 +1,4 @@
-"""The JSON export: the vault's settings, then each exported table of the registry, a row on a line."""
+"""Writes the JSON export: the vault's settings, then each exported table of the registry, a row on a line."""
 
 import json
 from collections.abc import Callable, Iterator

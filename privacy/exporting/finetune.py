@@ -23,7 +23,7 @@ def write_finetune(access: Access) -> Iterator[str]:
 
 
 def _answered_turns(conversation: Conversation) -> Iterator[Message]:
-    """Whole exchanges only. A reply to a message that is left out would give that message away."""
+    """Returns whole exchanges only. A reply to a message that is left out would give that message away."""
     asked = deque[Message](maxlen=_MAX_TURNS_BEFORE_A_REPLY)
     answering = withheld = False
     for message in walk(conversation.messages.filter(role__in=("user", "assistant")), "position"):

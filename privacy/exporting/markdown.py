@@ -1,4 +1,4 @@
-"""MEMORY.md: the profile, each space's current memories, and the journal."""
+"""Writes MEMORY.md: the profile, each space's current memories, and the journal."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Walking a table by key. No cursor or transaction stays open while the client reads."""
+"""Walks a table by key. No cursor or transaction stays open while the client reads."""
 
 from collections.abc import Iterator
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""Memories as CSV. The byte-order mark makes Excel read UTF-8; an apostrophe disarms a formula."""
+"""Writes memories as CSV. The byte-order mark makes Excel read UTF-8; an apostrophe disarms a formula."""
 
 import csv
 import io
@@ -27,7 +27,7 @@ def write_csv(access: Access) -> Iterator[str]:
 
 
 def _cells(access: Access, memory: Memory) -> dict[str, str]:
-    """The columns that are not simply the memory's field of that name."""
+    """Returns the columns that are not simply the memory's field of that name."""
     own = access.sees_sources(memory)
     return {
         "space": memory.space.name if own else "",

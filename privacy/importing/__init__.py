@@ -1,4 +1,4 @@
-"""Bringing a file in. The job first reads the whole upload into staged records, then stores them in batches.
+"""Brings a file in. The job first reads the whole upload into staged records, then stores them in batches.
 
 - A file that cannot be read stores nothing, since storing starts only when reading has ended.
 - A batch and the place that it reached are saved in one transaction, so a crash loses and repeats nothing.

@@ -1,4 +1,4 @@
-"""Storing another product's conversations, through the same write path as a live chat."""
+"""Stores another product's conversations, through the same write path as a live chat."""
 
 from memories.models import Conversation
 from memories.vaults.access import Access
@@ -30,7 +30,7 @@ def store_chat(access: Access, record: Import, chat: Chat) -> None:
 
 
 def _is_new(access: Access, conversation: Conversation, turn: ImportedTurn, index: int) -> bool:
-    """Judged by how far the conversation has got, so that a message deleted since does not come back."""
+    """Judges by how far the conversation has got, so that a message deleted since does not come back."""
     if index >= conversation.last_position:
         return True
     said_at = turn.created_at and checked_time(access.vault, turn.created_at, "created_at")

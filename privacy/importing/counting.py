@@ -1,4 +1,4 @@
-"""Keeping an import's counts. They are saved with the batch that they describe."""
+"""Keeps an import's counts. They are saved with the batch that they describe."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""What each table needs around the plain insert of a restored row."""
+"""Holds what each table needs around the plain insert of a restored row."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _MAX_VERSIONS = 1000
 
 
 def own_memories(access: Access) -> QuerySet[Memory]:
-    """Not those that other spaces share with this one: an import may not add to their history."""
+    """Leaves out those that other spaces share with this one: an import may not add to their history."""
     memories = Memory.objects.filter(vault=access.vault)
     return memories if access.all_spaces else memories.filter(space=access.space)
 

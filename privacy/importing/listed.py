@@ -1,4 +1,4 @@
-"""Storing memories from lists and tables. They are reconciled like any other, by when they were stated."""
+"""Stores memories from lists and tables. They are reconciled like any other, by when they were stated."""
 
 from django.db.models import Q
 from django.utils import timezone

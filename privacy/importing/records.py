@@ -1,4 +1,4 @@
-"""What the readers make of any file. `place` is a line of a text file, or a record's number in JSON."""
+"""Defines what the readers make of any file. `place` is a line of a text file, or a record's number in JSON."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -25,7 +25,7 @@ class ImportedTurn(Staged):
 
 
 class Chat(Staged):
-    """A conversation, or a piece of a long one that begins after `start` turns."""
+    """Holds a conversation, or a piece of a long one that begins after `start` turns."""
 
     type: Literal["chat"] = "chat"
     external_id: str
@@ -36,7 +36,7 @@ class Chat(Staged):
 
 
 class Listed(Staged):
-    """A memory from a list, a table or another product."""
+    """Holds a memory from a list, a table or another product."""
 
     type: Literal["listed"] = "listed"
     text: str
@@ -54,7 +54,7 @@ class Listed(Staged):
 
 
 class Row(Staged):
-    """A row of our own JSON export, not yet checked."""
+    """Holds a row of our own JSON export, not yet checked."""
 
     type: Literal["row"] = "row"
     section: str

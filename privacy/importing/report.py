@@ -1,4 +1,4 @@
-"""Why an import failed or skipped something. Keys are stored, and translated when shown."""
+"""Defines why an import failed or skipped something. Keys are stored, and translated when shown."""
 
 from dataclasses import dataclass
 

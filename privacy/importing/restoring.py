@@ -1,4 +1,4 @@
-"""Storing the rows of our own JSON export.
+"""Stores the rows of our own JSON export.
 
 - A row that is there already is left as it is: an import overwrites nothing.
 - A row may point only at records within the importer's reach, and no memory enters a team.
@@ -37,7 +37,7 @@ class Draft:
 
 
 def prepare_rows(access: Access, record: Import, rows: list[Row]) -> list[Draft]:
-    """Checked, masked and embedded. The rows are all of one section."""
+    """Checks, masks and embeds them. The rows are all of one section."""
     if not rows or rows[0].section == LINKS:
         return [Draft(row) for row in rows]
     model, drafts = _MODELS[rows[0].section], []

@@ -1,4 +1,4 @@
-"""From a row of our JSON export to an unsaved record. The file is anyone's, so nothing in it is trusted."""
+"""Turns a row of our JSON export into an unsaved record. The file is anyone's, so nothing in it is trusted."""
 
 import hashlib
 import json
@@ -39,7 +39,7 @@ _ADDRESS: dict[str, Callable[[Any], object]] = {"namespace": stored_namespace, "
 
 
 def translate_id(value: object, exported_from: str, vault: Vault) -> UUID:
-    """The id that a record has in this vault.
+    """Returns the id that a record has in this vault.
 
     Each vault has its own mask, so two vaults on one server never share an id, and a record that
     comes back by any route has the id that it left with. That is how a repeat is known.
@@ -50,7 +50,7 @@ def translate_id(value: object, exported_from: str, vault: Vault) -> UUID:
 
 
 def build_row(model: type[models.Model], row: Row, vault: Vault) -> tuple[Any, list[str]]:
-    """The record, with its references not yet checked, and the types masked in it. Raises `BAD_VALUE`."""
+    """Returns the record, with its references not yet checked, and the types masked in it. Raises `BAD_VALUE`."""
     values: dict[str, Any] = {"vault": vault, "id": translate_id(row.values.get("id"), row.vault, vault)}
     masked: list[str] = []
     for field in exported_fields(model):
@@ -106,7 +106,7 @@ def _mask_value(field: Any, value: Any, allowed: Any) -> tuple[Any, tuple[str, .
 
 
 def _check_record(record: models.Model) -> None:
-    """What the columns' own types do not say."""
+    """Checks what the columns' own types do not say."""
     if isinstance(record, Memory):
         checked(json.dumps(record.metadata, ensure_ascii=False), "metadata", 2 * MAX_METADATA)
         is_sound = (

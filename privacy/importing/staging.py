@@ -1,4 +1,4 @@
-"""The upload as a file of records, one on a line, in the order in which they can be stored."""
+"""Stages the upload as a file of records, one on a line, in the order in which they can be stored."""
 
 import json
 import shutil
@@ -45,7 +45,7 @@ def stage_upload(folder: Path, vault: Vault) -> int:
 
 
 def read_batch(folder: Path, offset: int) -> tuple[list[Record], int]:
-    """The next records, all of one section, and where the batch after them starts."""
+    """Returns the next records, all of one section, and where the batch after them starts."""
     batch, work, end = list[Record](), 0, offset
     with (folder / STAGED).open("rb") as staged:
         staged.seek(offset)

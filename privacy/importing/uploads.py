@@ -1,4 +1,4 @@
-"""Taking an upload in, and removing it. Its folder is under the vault's, which a wipe removes."""
+"""Takes an upload in, and removes it. Its folder is under the vault's, which a wipe removes."""
 
 import json
 import shutil
@@ -56,7 +56,7 @@ def upload_folder(vault_id: UUID, import_id: UUID) -> Path:
 
 
 def remove_upload(vault_id: UUID, import_id: UUID) -> None:
-    """Also what a crash left of the vault's earlier uploads."""
+    """Also removes what a crash left of the vault's earlier uploads."""
     folder = upload_folder(vault_id, import_id)
     shutil.rmtree(folder, ignore_errors=True)
     waiting = Import.objects.filter(vault_id=vault_id, status=Import.Status.PENDING)

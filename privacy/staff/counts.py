@@ -16,7 +16,7 @@ def count_contents(vault: Vault) -> list[tuple[str, int]]:
 
 
 def count_by_vault(vault_ids: Collection[UUID]) -> dict[UUID, Counter[str]]:
-    """One query for each kind of record, however many vaults there are."""
+    """Makes one query for each kind of record, however many vaults there are."""
     kinds: dict[str, QuerySet[Any]] = {
         "memories": Memory.objects.all().active(),
         "conversations": Conversation.objects.all(),

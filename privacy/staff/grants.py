@@ -1,4 +1,4 @@
-"""The one way from a staff login to a person's memories.
+"""Gives the one way from a staff login to a person's memories.
 
 - `granted_access` checks the permission and the grant again on every request.
 - A read is logged before anything is read, so a page that fails halfway is on record too.

@@ -1,4 +1,4 @@
-"""The figures of the health and quality pages."""
+"""Computes the figures of the health and quality pages."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Backlog:
 
 
 def queue_depths() -> dict[str, int] | None:
-    """None when Redis cannot be reached, which is not the same as empty queues."""
+    """Returns None when Redis cannot be reached, which is not the same as empty queues."""
     options = settings.CELERY_BROKER_TRANSPORT_OPTIONS
     try:
         with Connection(settings.CELERY_BROKER_URL, transport_options=options) as broker:
@@ -61,13 +61,13 @@ def failed_jobs() -> QuerySet[Job]:
 
 
 def recent_totals(group: str) -> list[tuple[str, int]]:
-    """A group of tallies, such as `errors`, by the rest of their names. The largest comes first."""
+    """Returns a group of tallies, such as `errors`, by the rest of their names. The largest comes first."""
     totals = _recent().filter(name__startswith=f"{group}.").values_list("name").annotate(total=Sum("count"))
     return [(name.partition(".")[2], total) for name, total in totals.order_by("-total", "name")]
 
 
 def provider_days() -> list[tuple[date, Counter[str]]]:
-    """Newest first, each with its `calls`, `errors`, `tokens_in` and `tokens_out`."""
+    """Returns the newest first, each with its `calls`, `errors`, `tokens_in` and `tokens_out`."""
     days = defaultdict[date, Counter[str]](Counter)
     totals = _recent().exclude(name__startswith="masked.").values_list("day", "name").annotate(Sum("count"))
     for day, name, total in totals:

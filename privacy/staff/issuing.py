@@ -1,4 +1,4 @@
-"""Links and service keys. Each lets its bearer in, so none may give staff more than they have already.
+"""Handles links and service keys. Each lets its bearer in, so none may give staff more than they have already.
 
 - A reset link for anyone with staff rights comes only from an administrator.
 - A further key for an existing service opens all its end users' vaults, so it needs the content permission.

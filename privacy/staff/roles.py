@@ -1,4 +1,4 @@
-"""Who is staff, and who may ask to see content.
+"""Says who is staff, and who may ask to see content.
 
 - Only an administrator changes a role, and every change is logged against the person whose role it is.
 - Django's `has_perm` is true for every superuser, so the permission is looked up as a row.

@@ -1,4 +1,4 @@
-"""What staff can do to a vault without seeing into it. Each act is logged against its owner."""
+"""Handles what staff can do to a vault without seeing into it. Each act is logged against its owner."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What the pages of personal keys and of service keys share.
+"""Holds what the pages of personal keys and of service keys share.
 
 A key's secret is written into the answer to the request that made it, and nowhere else. That is why this
 form is not followed by a redirect: the secret would have to wait in a session, a cookie or the address.

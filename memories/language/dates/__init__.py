@@ -32,7 +32,7 @@ class _Mention:
 
 
 def find_period(text: str, now: datetime, *, ahead: bool = False) -> Period | None:
-    """The first time that `text` names, as whole days in the zone of `now`.
+    """Returns the first time that `text` names, as whole days in the zone of `now`.
 
     `ahead` says which way a bare "Friday" or "in May" leans. Weeks start on Monday.
     """
@@ -47,7 +47,7 @@ def find_period(text: str, now: datetime, *, ahead: bool = False) -> Period | No
 
 
 def find_duration(text: str) -> timedelta | None:
-    """Roughly how long something lasts, as in "for two weeks" or 住三个月."""
+    """Returns roughly how long something lasts, as in "for two weeks" or 住三个月."""
     for language in (english, chinese):
         if found := re.search(language.DURATION, _fold(text)):
             first, after = language.duration(Today(_ANY_DAY, ahead=True), *found.groups())
@@ -56,7 +56,7 @@ def find_duration(text: str) -> timedelta | None:
 
 
 def remove_dates(text: str, now: datetime) -> str:
-    """What is left to match by keyword, in lower case."""
+    """Returns what is left to match by keyword, in lower case."""
     text = _fold(text)
     mentions = _find_mentions(text, Today(now.date(), ahead=False))
     starts = [0, *(mention.end for mention in mentions)]
@@ -80,7 +80,7 @@ def _join(text: str, left: _Mention, right: _Mention) -> Days:
 
 
 def _find_mentions(text: str, today: Today) -> list[_Mention]:
-    """In order. Where two overlap, the one that starts first wins, then the longer."""
+    """Returns them in order. Where two overlap, the one that starts first wins, then the longer."""
     kept: list[_Mention] = []
     for mention in sorted(_match_rules(text, today), key=lambda mention: (mention.start, -mention.end)):
         if not kept or mention.start >= kept[-1].end:

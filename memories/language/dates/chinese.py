@@ -1,4 +1,4 @@
-"""Chinese expressions of time.
+"""Finds Chinese expressions of time.
 
 With no spaces to go by, a pattern guards against the common words that end or begin inside it:
 以后天气 holds no 后天, and 马上周末 no 上周.

@@ -1,4 +1,4 @@
-"""Calendar arithmetic that both languages share."""
+"""Defines calendar arithmetic that both languages share."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Today:
     ahead: bool
 
     def unit(self, unit: str, offset: int) -> Days:
-        """The calendar day, week, weekend, month or year that is `offset` of them from this one."""
+        """Returns the calendar day, week, weekend, month or year that is `offset` of them from this one."""
         day = self.day + _STEPS[unit] * offset
         monday = day - timedelta(day.weekday())
         return {
@@ -44,7 +44,7 @@ class Today:
         return self.unit("day", 7 * count) if unit == "week" else self.unit(unit, count)
 
     def stretch(self, unit: str, count: int) -> Days:
-        """The past or the next `count` units, today included."""
+        """Returns the past or the next `count` units, today included."""
         other = self.day + _STEPS[unit] * count
         return min(self.day, other), max(self.day, other) + timedelta(1)
 
@@ -58,12 +58,12 @@ class Today:
         return self._nearest(lambda offset: self.unit("weekend", offset), 0)
 
     def yearly(self, month: int, day: int | None, year: int | None, direction: int = 0) -> Days:
-        """A day, or with no day a month."""
+        """Returns a day, or with no day a month."""
         length = {"months": 1} if day is None else {"days": 1}
         return self._each_year(month, 1 if day is None else day, length, year, direction)
 
     def season(self, number: int, year: int | None, direction: int = 0) -> Days:
-        """Spring is 0. Seasons are those of the northern hemisphere."""
+        """Returns spring is 0. Seasons are those of the northern hemisphere."""
         return self._each_year(3 + 3 * number, 1, {"months": 3}, year, direction)
 
     def _each_year(self, month: int, day: int, length: dict[str, int], year: int | None, to: int) -> Days:
@@ -72,7 +72,7 @@ class Today:
         return self._nearest(lambda offset: span(date(self.day.year + offset, month, day), **length), to)
 
     def _nearest(self, occurrence: Callable[[int], Days], direction: int) -> Days:
-        """The last (-1) or next (1) occurrence. With no direction, one that holds today counts too."""
+        """Returns the last (-1) or next (1) occurrence. With no direction, one that holds today counts too."""
         step = direction or (1 if self.ahead else -1)
         for offset in range(-step, 9 * step, step):  # Leap days can be eight years apart.
             try:

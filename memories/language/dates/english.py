@@ -1,4 +1,4 @@
-"""English expressions of time. The text is in lower case."""
+"""Finds English expressions of time. The text is in lower case."""
 
 from memories.language.dates.days import Days, Rule, Today
 
@@ -76,7 +76,7 @@ def _unit(today: Today, which: str, unit: str) -> Days:
 
 
 def _slashed(today: Today, first: str, second: str, year: str) -> Days:
-    """Month first, unless that cannot be."""
+    """Reads the month first, unless that cannot be."""
     month, day = (second, first) if int(first) > 12 else (first, second)
     return today.yearly(int(month), int(day), int(year))
 

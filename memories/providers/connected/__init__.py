@@ -1,1 +1,1 @@
-"""The provider that is a chat model on a server."""
+"""Implements the provider that is a chat model on a server."""

@@ -1,4 +1,4 @@
-"""Reading what a model sent. Nothing is repaired: JSON that was cut off and mended looks like a true fact."""
+"""Reads what a model sent. Nothing is repaired: JSON that was cut off and mended looks like a true fact."""
 
 import json
 import re
@@ -16,7 +16,7 @@ _OBJECT_START = re.compile(r'\{\s*["}]')
 
 
 def parse_answer(text: str, model: type[Answer]) -> Answer:
-    """The last JSON object, after any reasoning, drafts or code fences."""
+    """Returns the last JSON object, after any reasoning, drafts or code fences."""
     text = without_reasoning(text)
     if not text.strip():
         raise ProviderError("empty")

@@ -1,4 +1,4 @@
-"""The chat model: any server that speaks OpenAI's protocol.
+"""Calls the chat model: any server that speaks OpenAI's protocol.
 
 Retrying is left to the caller, a job or a person, so that there is one layer of it. A provider's own
 error text can quote the prompt, so only a cause from `memories.errors.CAUSES` leaves this module.
@@ -38,7 +38,7 @@ _reasons_unopened: set[tuple[str, str]] = set()
 
 @dataclass(frozen=True)
 class Example:
-    """An input with its right answer. Small models follow these better than they follow rules."""
+    """Holds an input with its right answer. Small models follow these better than they follow rules."""
 
     given: object
     answer: object
@@ -147,7 +147,7 @@ def ask_json(
 
 
 def _ask(vault: Vault | None, purpose: str, turns: list[tuple[str, str]], form: dict[str, Any]) -> str:
-    """One background call, counted for the vault. Call it outside any transaction."""
+    """Makes one background call, counted for the vault. Call it outside any transaction."""
     usage, cause = Usage(sum(count_tokens(text) for _, text in turns)), ""
     try:
         with as_provider_error():

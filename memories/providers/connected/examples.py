@@ -1,4 +1,7 @@
-"""Worked examples for the prompts. Without them a small model quotes the date, keeps requests and repeats itself."""
+"""Defines worked examples for the prompts.
+
+Without them a small model quotes the date, keeps requests and repeats itself.
+"""
 
 from memories.providers.connected.client import Example
 

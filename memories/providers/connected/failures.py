@@ -1,4 +1,4 @@
-"""From a client library's exceptions to causes that are safe to store and to show."""
+"""Turns a client library's exceptions into causes that are safe to store and to show."""
 
 import logging
 import re

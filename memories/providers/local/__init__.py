@@ -1,1 +1,1 @@
-"""The provider that runs in process, on a small trained model."""
+"""Implements the provider that runs in process, on a small trained model."""

@@ -1,4 +1,4 @@
-"""From the local model's probabilities to verdicts. A sure update supersedes; a doubtful one asks the owner."""
+"""Turns the local model's probabilities into verdicts. A sure update supersedes; a doubtful one asks the owner."""
 
 import re
 from collections.abc import Sequence

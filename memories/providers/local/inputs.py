@@ -1,4 +1,7 @@
-"""What goes into the local model and what comes out. Training imports this too, so the two cannot drift apart."""
+"""Defines what goes into the local model and what comes out.
+
+Training imports this too, so the two cannot drift apart.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -69,6 +72,6 @@ def reading_input(message: list[int], before: list[int]) -> list[int]:
 
 
 def comparing_input(earlier: list[int], later: list[int]) -> tuple[list[int], int]:
-    """The ids, and the position at which the later statement starts."""
+    """Returns the ids, and the position at which the later statement starts."""
     first = [COMPARE, *earlier[:STATEMENT_TOKENS], END]
     return [*first, *later[:STATEMENT_TOKENS], END], len(first)

@@ -1,4 +1,4 @@
-"""What a message asks of the memory. The local model reads this with either provider."""
+"""Finds what a message asks of the memory. The local model reads this with either provider."""
 
 from dataclasses import dataclass
 
@@ -31,7 +31,7 @@ def read_intent(text: str) -> Intent:
 
 
 def intent_of(said: Said) -> Intent:
-    """The same for a message that is being learned, from the reading that learning uses."""
+    """Does the same for a message that is being learned, from the reading that learning uses."""
     try:
         return _intent(own_words(said.text), tags_of(said))
     except ProviderError:

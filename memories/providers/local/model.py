@@ -30,14 +30,14 @@ class LocalModel:
         return inputs.tokenize(self._tokenizer, text)
 
     def read(self, rows: Sequence[list[int]]) -> list[dict[str, np.ndarray]]:
-        """For each input, every head's logits at each token of the message, which starts at position 0."""
+        """Returns, for each input, every head's logits at each token of the message, which starts at position 0."""
         return [
             {head: self._apply(head, states[1:]) for head in inputs.TOKEN_HEADS}
             for states in encode(self._encoder, rows)
         ]
 
     def compare(self, pairs: Sequence[tuple[str, str]]) -> list[dict[str, float]]:
-        """For each earlier and later statement, the calibrated probability of each verdict."""
+        """Returns, for each earlier and later statement, the calibrated probability of each verdict."""
         rows = [inputs.comparing_input(*(self.tokenize(text).ids for text in pair)) for pair in pairs]
         odds = []
         for (_, start), states in zip(rows, encode(self._encoder, [ids for ids, _ in rows]), strict=True):

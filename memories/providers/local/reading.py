@@ -1,4 +1,4 @@
-"""From the spans that the local model tags to proposed memories, in the user's own words."""
+"""Turns the spans that the local model tags into proposed memories, in the user's own words."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -73,7 +73,7 @@ def read_message(said: Said, number: int = 0) -> list[Candidate]:
 
 
 def try_reading(said: Said) -> list[Candidate]:
-    """For a request that is waiting. While the model is missing, the learning job shows the cause."""
+    """Serves a request that is waiting. While the model is missing, the learning job shows the cause."""
     try:
         return read_message(said)
     except ProviderError:
@@ -129,7 +129,7 @@ def _last_subject(span: Stretch, tags: Tags, earlier: Sequence[Said]) -> Stretch
 
 
 def _triple(span: Stretch, tags: Tags, subject: Stretch | None) -> tuple[str, str, str]:
-    """The subject, the user's words for the relation, and the object."""
+    """Returns the subject, the user's words for the relation, and the object."""
     names = list(filter(span.holds, tags.names))
     if span.label == "alias" and len(names) >= 2:
         return names[0].text, ALIAS, names[1].text
@@ -154,7 +154,7 @@ def _values(span: Stretch, tags: Tags) -> Iterator[Stretch]:
 
 
 def _dates(span: Stretch, said_at: datetime) -> tuple[date | None, date | None]:
-    """The day that it takes place, and the last day of a passing state."""
+    """Returns the day that it takes place, and the last day of a passing state."""
     is_passing = "passing" in span.flags and "ended" not in span.flags
     if not is_passing and (span.label in _TIMELESS or mentions("habit", span.text)):
         return None, None

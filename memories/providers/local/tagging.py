@@ -56,7 +56,7 @@ def tag(text: str, before: str = "") -> Tags:
 
 
 def try_tagging(text: str, before: str = "") -> Tags:
-    """For work that can do without: finds nothing while the model is missing."""
+    """Finds nothing while the model is missing, for work that can do without."""
     try:
         return tag(text, before)
     except ProviderError:

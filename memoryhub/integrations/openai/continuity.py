@@ -1,4 +1,4 @@
-"""Which stored conversation a request belongs to, and whether its newest user turn is there already.
+"""Finds which stored conversation a request belongs to, and whether its newest user turn is there already.
 
 The protocol has no conversation ids. A conversation's `external_id` is a digest of the chat as far as
 its newest user turn: a retry, a regenerated answer and a tool loop repeat that digest, and the next
@@ -109,7 +109,7 @@ def _is_opening_resent(access: Access, question: Message) -> bool:
 
 
 def _chat_ending_with(access: Access, exchange: tuple[str, str] | None) -> Conversation | None:
-    """For a client that drops its oldest turns, which changes every digest."""
+    """Serves a client that drops its oldest turns, which changes every digest."""
     if exchange is None:
         return None
     chats = access.conversations().filter(external_id__startswith=_PREFIX).order_by("-updated_at")

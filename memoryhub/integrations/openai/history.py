@@ -1,4 +1,4 @@
-"""The messages that a client sent, and what is forwarded of them."""
+"""Holds the messages that a client sent, and what is forwarded of them."""
 
 import hashlib
 import json
@@ -37,7 +37,7 @@ class _Message(BaseModel):
 
 
 class Request(BaseModel):
-    """Only what this endpoint reads. All else is the provider's to judge."""
+    """Holds only what this endpoint reads. All else is the provider's to judge."""
 
     messages: list[_Message] = Field(min_length=1, max_length=MAX_MESSAGES)
     stream: StrictBool | None = None
@@ -46,7 +46,7 @@ class Request(BaseModel):
 
 @dataclass(frozen=True)
 class History:
-    """Masked already."""
+    """Holds messages that are masked already."""
 
     messages: Sequence[Sent]
 
@@ -56,12 +56,15 @@ class History:
 
     @cached_property
     def texts(self) -> list[str]:
-        """For each turn, as it would be stored. A tool's result never is."""
+        """Gives each turn's text as it would be stored. A tool's result never is."""
         return [spoken_text(turn) if turn["role"] in ("user", "assistant") else "" for turn in self.turns]
 
     @cached_property
     def asked(self) -> list[int]:
-        """The places of the user's turns. One with no words, such as a tool's screenshot, starts no exchange."""
+        """Returns the places of the user's turns.
+
+        One with no words, such as a tool's screenshot, starts no exchange.
+        """
         return [
             place for place, turn in enumerate(self.turns) if turn["role"] == "user" and self.texts[place]
         ]
@@ -77,7 +80,7 @@ class History:
 
     @property
     def last_exchange(self) -> tuple[str, str] | None:
-        """The user turn before the newest, and the last words of its answer."""
+        """Returns the user turn before the newest, and the last words of its answer."""
         if len(self.asked) < 2:
             return None
         start, end = self.asked[-2:]
@@ -88,7 +91,7 @@ class History:
         return json.dumps([text for text in self.texts[: place + 1] if text])
 
     def forwarded(self, memory: str, withheld: Collection[int]) -> list[Sent]:
-        """With one system message, first, since some chat templates allow no other."""
+        """Puts one system message first, since some chat templates allow no other."""
         prompts = [text_of(message) for message in self.messages if message["role"] in _INSTRUCTING]
         system = "\n\n".join(filter(None, [*prompts, memory]))
         turns = [_withhold(turn) if place in withheld else turn for place, turn in enumerate(self.turns)]
@@ -102,7 +105,7 @@ def spoken_text(message: Sent) -> str:
 
 
 def find_sealed(access: Access, history: History, *, newest_too: bool) -> set[int]:
-    """The places of resent turns that forgetting has sealed, and of the tool calls that they led to."""
+    """Returns the places of resent turns that forgetting has sealed, and of the tool calls that they led to."""
     end = len(history.turns) if newest_too or not history.asked else history.asked[-1]
     digests = [_md5(text) if text else "" for text in history.texts[:end]]
     sealed = _sealed_digests(access, set(digests) - {""})

@@ -1,4 +1,4 @@
-"""Masking the secrets in a request, wherever in it they are, and leaving its shape as it was."""
+"""Masks the secrets in a request, wherever in it they are, and leaves its shape as it was."""
 
 import json
 import re

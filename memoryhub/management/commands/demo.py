@@ -46,7 +46,7 @@ class Command(BaseCommand):
 
 
 def _sample_account(name: str) -> User:
-    """The one that is there, or an unsaved one."""
+    """Returns the one that is there, or an unsaved one."""
     user = User.objects.filter(username__iexact=name).first() or User(username=name, last_name=MARK)
     if user.last_name != MARK:
         raise CommandError(f"Someone has the username {name}. Choose another with --username.")

@@ -1,4 +1,4 @@
-"""From a file to records. Readers stream, judge a file by its content, and never touch the database."""
+"""Turns a file into records. Readers stream, judge a file by its content, and never touch the database."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The files in an upload: itself, or the members of a ZIP. Nothing is unpacked to disk."""
+"""Finds the files in an upload: itself, or the members of a ZIP. Nothing is unpacked to disk."""
 
 import re
 import zipfile

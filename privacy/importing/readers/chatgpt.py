@@ -1,4 +1,4 @@
-"""ChatGPT's export. A conversation is a tree; the branch that was on the screen is the one imported."""
+"""Reads ChatGPT's export. A conversation is a tree; the branch that was on the screen is the one imported."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -87,7 +87,7 @@ def _text(message: Node) -> str:
 
 
 def _profile_text(message: Node) -> str:
-    """What the user typed, without the instructions that ChatGPT wraps around it."""
+    """Returns what the user typed, without the instructions that ChatGPT wraps around it."""
     typed = as_object(as_object(message.get("metadata")).get("user_context_message_data"))
     texts = [typed.get("about_user_message"), typed.get("about_model_message")]
     if not any(texts):

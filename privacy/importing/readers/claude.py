@@ -1,4 +1,4 @@
-"""Claude's export: conversations, flat or as trees, and the prose of `memories.json`."""
+"""Reads Claude's export: conversations, flat or as trees, and the prose of `memories.json`."""
 
 from collections.abc import Iterator
 

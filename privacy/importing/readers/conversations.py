@@ -1,4 +1,4 @@
-"""What the readers of chat exports share, and plain `{"messages": [{"role", "content"}]}` chats."""
+"""Holds what the readers of chat exports share, and plain `{"messages": [{"role", "content"}]}` chats."""
 
 import hashlib
 from collections import Counter
@@ -37,7 +37,7 @@ def as_list(value: Any) -> list[Any]:
 
 
 def join_text(parts: Any) -> str:
-    """A string, or the text among a list of strings and typed blocks."""
+    """Returns a string, or the text among a list of strings and typed blocks."""
     if isinstance(parts, str):
         return parts
     texts = [
@@ -48,7 +48,7 @@ def join_text(parts: Any) -> str:
 
 
 def follow_parents(nodes: Mapping[str, Node], leaf: str, parent_of: Callable[[Node], Any]) -> list[str]:
-    """The ids from the root down to `leaf`. A damaged file may hold a loop."""
+    """Returns the ids from the root down to `leaf`. A damaged file may hold a loop."""
     path = dict[str, None]()
     while leaf in nodes and leaf not in path:
         path[leaf] = None

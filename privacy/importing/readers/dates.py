@@ -1,4 +1,4 @@
-"""Dates as programs and spreadsheets write them. One that could mean two days is never guessed."""
+"""Reads dates as programs and spreadsheets write them. One that could mean two days is never guessed."""
 
 import re
 import unicodedata
@@ -44,7 +44,7 @@ class DateReader:
         return moment
 
     def read_leniently(self, value: Any, place: int) -> datetime | None:
-        """For a message, which is worth keeping without its time."""
+        """Forgives a bad date, since a message is worth keeping without its time."""
         try:
             return self.read(value or None, place)
         except BadDate:

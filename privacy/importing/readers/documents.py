@@ -1,4 +1,4 @@
-"""JSON files: our own export, or a mix of conversations and memories, each known by its shape."""
+"""Reads JSON files: our own export, or a mix of conversations and memories, each known by its shape."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""A memory given as named fields: a row of a table, or an object from mem0 or a script."""
+"""Reads a memory given as named fields: a row of a table, or an object from mem0 or a script."""
 
 import json
 import re
@@ -35,12 +35,12 @@ _TRUE = ("true", "1", "1.0", "yes", "y", "x", "on", "是", "wahr", "vrai")
 
 
 def field_for(name: str) -> str:
-    """The field that a heading stands for, or ""."""
+    """Returns the field that a heading stands for, or ""."""
     return _look_up(name)[0]
 
 
 def keyword(value: Any) -> str:
-    """A fixed word, such as a role, without the case, width, spaces or full stop that typing adds."""
+    """Returns a fixed word, such as a role, without the case, width, spaces or full stop that typing adds."""
     return fold(str(value or "")[:80]).strip(" .。\t")
 
 
@@ -99,7 +99,7 @@ def _read_metadata(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _decode(cell: str) -> Any:
-    """A cell's JSON, or the cell as it is."""
+    """Returns a cell's JSON, or the cell as it is."""
     try:
         value = json.loads(cell) if cell.count("[") + cell.count("{") < 100 else cell
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()

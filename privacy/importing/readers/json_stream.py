@@ -1,4 +1,4 @@
-"""JSON of any size, one record at a time, with bounds on a record's size and depth."""
+"""Reads JSON of any size, one record at a time, with bounds on a record's size and depth."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -43,7 +43,7 @@ class _Source:
 
 
 def walk_json(file: TextFile, lists: Collection[str]) -> Iterator[tuple[str, Any]]:
-    """Each element of a top-level array, under "". Of a top-level object: each element of the arrays
+    """Yields each element of a top-level array, under "". Of a top-level object: each element of the arrays
     named in `lists`, under that name, then what is left of the object, under "". JSON Lines work too.
     """
     count = 0
@@ -61,7 +61,7 @@ def walk_json(file: TextFile, lists: Collection[str]) -> Iterator[tuple[str, Any
 
 
 def read_header(file: TextFile, names: Collection[str], lists: Collection[str]) -> dict[str, Any]:
-    """The named fields of the top-level object, wherever in it they stand."""
+    """Reads the named fields of the top-level object, wherever in it they stand."""
     header = {}
     for name, value in walk_json(file, [*names, *lists]):
         if name in names:

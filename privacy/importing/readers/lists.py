@@ -1,4 +1,4 @@
-"""Markdown and plain lists. Where there are bullets, each is a memory; where there are none, each line is."""
+"""Reads Markdown and plain lists. Where there are bullets, each is a memory; where there are none, each line is."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -51,7 +51,7 @@ def read_list(file: TextFile) -> Iterator[Record]:
 
 
 def read_prose(text: str, place: int) -> Iterator[Record]:
-    """A profile written in paragraphs, as one memory for each sentence."""
+    """Reads a profile written in paragraphs, as one memory for each sentence."""
     for block in _blocks(text.splitlines()):
         if block.kind in ("item", "line"):
             for sentence in sentences(_plain(block.text)):

@@ -1,4 +1,4 @@
-"""Our own JSON export. Its rows are checked when they are stored."""
+"""Reads our own JSON export. Its rows are checked when they are stored."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -16,7 +16,7 @@ ORDER = (*SECTIONS.values(), LINKS)
 
 
 def find_own_vault(file: TextFile) -> str | None:
-    """The id of the exported vault, if the file is our export."""
+    """Returns the id of the exported vault, if the file is our export."""
     header = read_header(file, ("format", "version", "vault"), (*SECTIONS.values(), "results", "data"))
     if keyword(header.get("format")) != FORMAT:
         return None

@@ -1,4 +1,4 @@
-"""CSV and its kin: any usual separator, title rows above the header, and headings in either language."""
+"""Reads CSV and its kin: any usual separator, title rows above the header, and headings in either language."""
 
 import csv
 import re
@@ -54,7 +54,7 @@ def read_table(file: TextFile, layout: Layout) -> Iterator[Record]:
 
 
 def _rows(file: TextFile, layout: Layout) -> Iterator[tuple[int, dict[str, str] | None]]:
-    """None for a row with more cells than headings, whose text was probably split at a separator."""
+    """Returns None for a row with more cells than headings, whose text was probably split at a separator."""
     # With one column there is nothing to separate, and people leave commas unquoted.
     separator = layout.separator if len(layout.headings) > 1 else "\x1f"
     lines = (line.replace("\u00a0", " ") for line in islice(file.lines(), layout.header_line, None))
@@ -75,7 +75,7 @@ def _rows(file: TextFile, layout: Layout) -> Iterator[tuple[int, dict[str, str] 
 
 
 def _is_data(cells: list[str], layout: Layout) -> bool:
-    """False for an empty row, a repeated header and the rule under a Markdown table's header."""
+    """Returns False for an empty row, a repeated header and the rule under a Markdown table's header."""
     filled = [cell for cell in cells if cell.strip("-:=` ")]
     return bool(filled) and cells != layout.headings and [field_for(cell) for cell in filled] != ["text"]
 

@@ -1,4 +1,4 @@
-"""The ways in that staff hand out: one-time links and service keys."""
+"""Serves the ways in that staff hand out: one-time links and service keys."""
 
 from uuid import UUID
 

@@ -3,14 +3,15 @@
 import json
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 
 import numpy as np
 
 from memories.providers.local_embedder import local_embedder
+from tests.provider import JsonHandler
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(JsonHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append({**body, "key": self.headers["Authorization"]})
@@ -20,15 +21,7 @@ class Handler(BaseHTTPRequestHandler):
             vectors = local_embedder().embed(body["input"])
             vectors = self.server.reshape(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
             answer = {"data": [{"index": i, "embedding": list(map(float, v))} for i, v in enumerate(vectors)]}
-        data = json.dumps(answer).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
-
-    def log_message(self, *args):
-        pass
+        self.send_json(status, answer)
 
 
 @contextmanager

@@ -1,4 +1,3 @@
-from django.apps import apps
 from django.db import connection
 
 from memories.models import Conversation
@@ -23,14 +22,6 @@ def transcripts():
 def wipe_fully(user):
     wipe(owner_access(user))
     work("purge")
-
-
-def tables_holding(text):
-    tables = {model._meta.db_table for model in apps.get_models()}
-    with connection.cursor() as cursor:
-        asked = (f"SELECT '{table}' FROM {table} AS row WHERE row::text ILIKE %(text)s" for table in tables)
-        cursor.execute(" UNION ".join(asked), {"text": f"%{text}%"})
-        return {table for (table,) in cursor.fetchall()}
 
 
 def connections_in_use():

@@ -16,8 +16,8 @@ from memoryhub.client import AsyncMemoryHub, MemoryHub, MemoryHubError
 from memoryhub.client.history import MemoryHubHistory
 from memoryhub.client.middleware import MemoryHubMiddleware
 from memoryhub.client.store import MemoryHubStore
-from tests.helpers import work
-from tests.memoryhub.integrations.helpers import tables_holding, transcripts, wipe_fully
+from tests.helpers import tables_holding, work
+from tests.memoryhub.integrations.helpers import transcripts, wipe_fully
 from tests.provider import Provider, Say
 
 IMPORTS = """

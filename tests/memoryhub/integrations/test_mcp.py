@@ -9,7 +9,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from memories.models import Memory, Recall, Receipt
 from memoryhub.logs import JsonFormatter
-from tests.memoryhub.integrations.helpers import connections_in_use, tables_holding, wipe_fully
+from tests.helpers import tables_holding
+from tests.memoryhub.integrations.helpers import connections_in_use, wipe_fully
 
 LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 ACCEPT = {"Accept": "application/json, text/event-stream"}

@@ -10,14 +10,8 @@ from memories.models import AccessEntry, Conversation, Memory, Message, Recall, 
 from memories.writing.conversations import start_conversation
 from memories.writing.editing import add_memory
 from memoryhub.integrations.openai.history import WITHHELD
-from tests.helpers import eventually, remembered, settle, work
-from tests.memoryhub.integrations.helpers import (
-    behind,
-    connections_in_use,
-    tables_holding,
-    transcripts,
-    wipe_fully,
-)
+from tests.helpers import eventually, remembered, settle, tables_holding, work
+from tests.memoryhub.integrations.helpers import behind, connections_in_use, transcripts, wipe_fully
 from tests.provider import Fail, Say
 
 CARD = "4111 1111 1111 1111"

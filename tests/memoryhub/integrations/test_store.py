@@ -16,7 +16,8 @@ from memories.vaults.locking import unless_erased
 from memories.writing.vault_settings import change_settings
 from memoryhub.client import MemoryHub, MemoryHubError
 from memoryhub.client.store import MemoryHubStore
-from tests.memoryhub.integrations.helpers import behind, tables_holding, wipe_fully
+from tests.helpers import tables_holding
+from tests.memoryhub.integrations.helpers import behind, wipe_fully
 
 NAMESPACES = [("a",), ("a", "b"), ("a", "b", "c"), ("a", "笔记"), ("ab",), ("z", "b"), ("z", "%", "c")]
 FILTERS = [
