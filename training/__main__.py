@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from django.conf import settings
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 from sentencepiece import SentencePieceProcessor
 from torch.nn import functional
 
@@ -28,7 +28,7 @@ Step = list[Tagged] | list[Compared]
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=4)
     parser.add_argument("--rate", type=float, default=1.5e-3, help="the highest learning rate")
     parser.add_argument("--share", type=float, default=1.0, help="train on this share of the data")
     parser.add_argument(
@@ -38,6 +38,13 @@ def main() -> None:
         help="float32 is faster on a processor without bfloat16 instructions",
     )
     parser.add_argument("--out", type=Path, default=UPDATE)
+    parser.add_argument(
+        "--resume",
+        type=int,
+        default=0,
+        metavar="EPOCHS",
+        help="go on from --out, which has had this many epochs",
+    )
     options = parser.parse_args()
     settings.configure(MODEL_DIR=home.cache() / "models")
     base = fetch_model(EMBEDDER)
@@ -49,17 +56,21 @@ def main() -> None:
     corpus.pairs = chance.sample(corpus.pairs, int(len(corpus.pairs) * options.share))
     print(f"{len(corpus.lines)} messages, {len(corpus.pairs)} pairs", flush=True)
 
+    if options.resume:
+        load(network, options.out)
+
     epochs = [plan_epoch(tokenizer, corpus, chance) for _ in range(options.epochs)]
-    total = sum(map(len, epochs))
+    total, done = sum(map(len, epochs)), sum(map(len, epochs[: options.resume]))
     optimisers = make_optimisers(network, options.rate)
     schedules = [
         torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / (_WARM_UP * total), (1 - step / total) / (1 - _WARM_UP))
+            optimiser,
+            lambda step: min((step + 1) / (_WARM_UP * total), (1 - (done + step) / total) / (1 - _WARM_UP)),
         )
         for optimiser in optimisers
     ]
     started = time.monotonic()
-    for number, steps in enumerate(epochs, 1):
+    for number, steps in enumerate(epochs[options.resume :], options.resume + 1):
         for step in steps:
             loss_of(network, step).backward()
             torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
@@ -127,6 +138,11 @@ def evaluate(network: Network, tokenizer: Any, held_out: Corpus) -> tuple[float,
         f"tagging loss {sum(losses) / len(losses):.3f}, verdict loss {loss:.3f} "
         f"at temperature {temperature}, verdicts right {right:.3f}"
     )
+
+
+def load(network: Network, path: Path) -> None:
+    for name, value in load_file(path).items():
+        network.trained[name].data.copy_(torch.from_numpy(value))
 
 
 def save(network: Network, temperature: float, path: Path) -> None:

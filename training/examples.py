@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from training.contrasts import make_contrasts
 from training.markup import Example, Mark, Pair, parse_message, parse_pairs, read_lines
 
 FOLDER = Path(__file__).parent
@@ -112,6 +113,10 @@ def vary_pairs(corpus: Corpus, chance: random.Random) -> Iterator[Pair]:
     yield from _bystanders(corpus, chance, len(corpus.pairs) // 9)
     yield from _other_changes(corpus, chance, len(corpus.pairs) // 18)
     yield from _successors(corpus, chance)
+    for language in ("en", "zh", "other"):
+        yield from make_contrasts(
+            (line.example for line in corpus.lines if line.language == language), chance
+        )
 
 
 def _other_changes(corpus: Corpus, chance: random.Random, count: int) -> Iterator[Pair]:
