@@ -3,7 +3,8 @@
 The tasks' names are fixed, because messages that wait in Redis and beat's schedule hold them.
 """
 
-from typing import Any, assert_never
+from collections.abc import Callable
+from typing import Any
 from uuid import UUID
 
 from celery import shared_task
@@ -26,39 +27,27 @@ from privacy.importing import run_import
 from privacy.retention import expire_records, schedule_expiry
 from privacy.wipe import purge_vault
 
+HANDLERS: dict[str, Callable[[Job], bool]] = {
+    Job.Kind.INDEX: index_messages,
+    Job.Kind.EMBED: embed_passages,
+    Job.Kind.NAME: name_messages,
+    Job.Kind.LEARN: learn_conversation,
+    Job.Kind.RELEARN: retry_set_aside,
+    Job.Kind.RECONCILE: reconcile_new,
+    Job.Kind.SUMMARISE: summarise_conversation,
+    Job.Kind.JOURNAL: write_note,
+    Job.Kind.DISTIL: distil_notes,
+    Job.Kind.AUDIT: audit_vault,
+    Job.Kind.RESCAN: rescan_vault,
+    Job.Kind.IMPORT: run_import,
+    Job.Kind.EXPIRE: expire_records,
+    Job.Kind.PURGE: purge_vault,
+}
+
 
 def handle_job(job: Job) -> bool:
-    """Does one batch of the job, and returns whether more remains. mypy reports a kind that has no case."""
-    match kind := Job.Kind(job.kind):
-        case Job.Kind.INDEX:
-            return index_messages(job)
-        case Job.Kind.EMBED:
-            return embed_passages(job)
-        case Job.Kind.NAME:
-            return name_messages(job)
-        case Job.Kind.LEARN:
-            return learn_conversation(job)
-        case Job.Kind.RELEARN:
-            return retry_set_aside(job)
-        case Job.Kind.RECONCILE:
-            return reconcile_new(job)
-        case Job.Kind.SUMMARISE:
-            return summarise_conversation(job)
-        case Job.Kind.JOURNAL:
-            return write_note(job)
-        case Job.Kind.DISTIL:
-            return distil_notes(job)
-        case Job.Kind.AUDIT:
-            return audit_vault(job)
-        case Job.Kind.RESCAN:
-            return rescan_vault(job)
-        case Job.Kind.IMPORT:
-            return run_import(job)
-        case Job.Kind.EXPIRE:
-            return expire_records(job)
-        case Job.Kind.PURGE:
-            return purge_vault(job)
-    assert_never(kind)
+    """Does one batch of the job, and returns whether more remains."""
+    return HANDLERS[job.kind](job)
 
 
 @shared_task(name="memories.tasks.work")

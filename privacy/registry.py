@@ -2,54 +2,38 @@
 
 from django.db.models import Model
 
-from memories.models import (
-    Audit,
-    Conflict,
-    Conversation,
-    Item,
-    Job,
-    JournalNote,
-    Memory,
-    Mention,
-    Message,
-    Passage,
-    Recall,
-    Replay,
-    Source,
-    Space,
-    Tally,
-)
+from memories import models
 from privacy.models import Grant, Import
 
 # In the order of purging: a table comes before those that it points at.
 ERASED: tuple[type[Model], ...] = (
-    Passage,
-    Mention,
-    Recall,
-    Conflict,
-    Source,
-    Memory,
-    JournalNote,
-    Message,
-    Conversation,
-    Item,
+    models.Passage,
+    models.Mention,
+    models.Recall,
+    models.Conflict,
+    models.Source,
+    models.Memory,
+    models.JournalNote,
+    models.Message,
+    models.Conversation,
+    models.Item,
     Import,
-    Space,
-    Replay,
+    models.Space,
+    models.Replay,
     Grant,
-    Audit,
-    Tally,
-    Job,
+    models.Audit,
+    models.Tally,
+    models.Job,
 )
 
 NOT_EXPORTED: dict[type[Model], str] = {
-    Passage: "The search index, rebuilt from the exported records.",
-    Mention: "Names found in the exported records, found again on import.",
-    Replay: "A day's copies of API answers about the exported records.",
-    Job: "Pending work: ids and times.",
+    models.Passage: "The search index, rebuilt from the exported records.",
+    models.Mention: "Names found in the exported records, found again on import.",
+    models.Replay: "A day's copies of API answers about the exported records.",
+    models.Job: "Pending work: ids and times.",
     Import: "Counts of past imports.",
-    Audit: "Counts of past audits.",
-    Tally: "Counts of calls, tokens and masked spans.",
+    models.Audit: "Counts of past audits.",
+    models.Tally: "Counts of calls, tokens and masked spans.",
     Grant: "Staff's stated reasons, shown in the access log.",
 }
 EXPORTED = tuple(model for model in reversed(ERASED) if model not in NOT_EXPORTED)

@@ -14,6 +14,7 @@ from memories.api.schemas import HitOut, Kind, Output, Scope, show_hits
 from memories.errors import Invalid
 from memories.recall import search as searching
 from memories.recall.context import MAX_TOKENS, build_context
+from memories.recall.filters import Filters
 from memories.recall.recalls import record_recalls
 from memories.vaults.access import Access, find
 from memories.vaults.sections import Section
@@ -138,11 +139,11 @@ def get_context(request: Call, body: ContextRequest) -> ContextOut:
     )
 
 
-def _filters(access: Access, body: Search) -> searching.Filters:
+def _filters(access: Access, body: Search) -> Filters:
     given = {name: value for name, value in body.given().items() if name in Narrowing.model_fields}
     given |= body.filters.given() if body.filters else {}
     given |= {name: _time(access, given.get(name), name) for name in ("since", "until")}
-    return searching.Filters(**given)
+    return Filters(**given)
 
 
 def _time(access: Access, moment: datetime | None, field: str) -> datetime | None:

@@ -8,5 +8,3 @@
 
 from memories.forgetting.erase import erase, preview
 from memories.forgetting.plan import Plan, Target
-
-__all__ = ["Plan", "Target", "erase", "preview"]

@@ -11,7 +11,8 @@ from memories.items.filters import matching
 from memories.language.text import checked
 from memories.models import Item
 from memories.models.conversations import MAX_CONTENT
-from memories.recall.search import Filters, search
+from memories.recall.filters import Filters
+from memories.recall.search import search
 from memories.redaction import JSON
 from memories.vaults.access import Access, Permission
 from memories.vaults.locking import locked

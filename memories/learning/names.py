@@ -27,11 +27,7 @@ def name_messages(job: Job) -> bool:
         mentions = []
         for message in kept:
             for mention in mentions_of(job.vault_id, names[message]).values():
-                mention.vault_id, mention.message, mention.created_at = (
-                    job.vault_id,
-                    message,
-                    message.created_at,
-                )
+                mention.message, mention.created_at = message, message.created_at
                 mentions.append(mention)
         Mention.objects.bulk_create(mentions)
         waiting.filter(id__in=[message.id for message in batch]).update(to_name=False)

@@ -67,6 +67,7 @@ class Message(VaultRecord):
     role = models.CharField(max_length=10, choices=Role)
     name = models.CharField(max_length=80, blank=True)
     content = models.TextField(blank=True)
+    # An estimate of the room that it takes in a prompt. What providers billed is in Tally.
     tokens = models.PositiveIntegerField(default=0)
     state = models.CharField(max_length=10, choices=State, default=State.COMPLETE)
     # Why a reply failed or lacked something, as a key of `memories.errors.CAUSES`.

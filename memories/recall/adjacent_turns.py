@@ -13,11 +13,8 @@ _LOOSE_BOND = 0.4
 
 def find_bonds(corpus: Corpus) -> np.ndarray:
     """Says how closely the next record follows on each: 1 when someone else speaks next, in the same sitting."""
-    voice, said = (
-        corpus.trait("speaker").astype(np.int64) + corpus.trait("by_assistant"),
-        corpus.trait("said"),
-    )
-    exchange = (voice[1:] != voice[:-1]) & (abs(np.diff(said)) < _SITTING_SECONDS)
+    voice = corpus.trait("speaker").astype(np.int64) + corpus.trait("by_assistant")
+    exchange = (voice[1:] != voice[:-1]) & (abs(np.diff(corpus.trait("said"))) < _SITTING_SECONDS)
     return np.append(np.where(exchange, 1, _LOOSE_BOND) * (np.diff(corpus.threads) == 0), 0)
 
 

@@ -23,8 +23,6 @@ from memories.recall.scan import read_cosines, read_rows
 from memories.redaction import mask
 from memories.vaults.access import Access, Permission
 
-__all__ = ["Filters", "Hit", "search", "search_each"]
-
 logger = logging.getLogger(__name__)
 
 SOURCES = {"memories": Type.MEMORY, "messages": Type.MESSAGE, "journal": Type.JOURNAL, "items": Type.ITEM}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from stdnum import iban
 
 from memories.redaction.cues import find_cue_after, find_cue_before
-from memories.redaction.formats import only_digits
+from memories.redaction.number_formats import only_digits
 from memories.redaction.types import Span
 
 _LETTER = "A-Za-z0-9À-ÖØ-öø-ž"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memories.redaction.cues import Cue, find_cue_after, find_cue_before
 from memories.redaction.folding import BLANK
-from memories.redaction.formats import NumberFormat, find_formats, only_digits
+from memories.redaction.number_formats import NumberFormat, find_formats, only_digits
 from memories.redaction.types import Span
 
 _RUN = re.compile(

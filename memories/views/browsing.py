@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
-from urllib.parse import urlsplit
 
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from memories.web.shortcuts import is_htmx
+from memories.web.shortcuts import PAGE_SIZE
 
 T = TypeVar("T")
-PAGE_SIZE = 25
 _LAST_PAGE = 100_000
 
 
@@ -40,13 +38,3 @@ def next_url(request: HttpRequest) -> str:
     url = request.POST.get("next") or request.GET.get("next", "")
     is_path = url.startswith("/") and url.isprintable() and len(url) <= 2000
     return url if is_path and url_has_allowed_host_and_scheme(url, allowed_hosts=None) else ""
-
-
-def open_url(request: HttpRequest) -> str:
-    """Returns the page that the browser shows, also when only a part of it is asked for."""
-    if not is_htmx(request):
-        return request.get_full_path()
-    try:
-        return urlsplit(request.headers.get("HX-Current-URL", ""))._replace(scheme="", netloc="").geturl()
-    except ValueError:
-        return ""

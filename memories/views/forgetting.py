@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext
-from django.views.decorators.http import require_http_methods
 
 from memories.forgetting import Plan, Target, erase, preview
 from memories.models import Conversation, Memory, Message, Receipt
@@ -16,28 +15,27 @@ from memories.vaults.access import Access, find
 from memories.views.browsing import next_url
 from memories.views.listing import MAX_CHOSEN, chosen_memories
 from memories.views.receipts import removed_counts
-from memories.web.decorators import owner_view
+from memories.web.decorators import owner_view, shows_a_form
 from memories.web.shortcuts import go_to, toast
 
 _LISTED = 20
-two_steps = require_http_methods(["GET", "HEAD", "POST"])
 
 
-@two_steps
+@shows_a_form
 @owner_view
 def forget_memory(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     memory = find(access.memories(), id)
     return _confirm(request, access, memory, "memory", reverse("memory", args=[id]))
 
 
-@two_steps
+@shows_a_form
 @owner_view
 def forget_many(request: HttpRequest, access: Access) -> HttpResponse:
     memories = chosen_memories(access, request.GET.getlist("id"))
     return _confirm(request, access, memories, "memories", reverse("memories"))
 
 
-@two_steps
+@shows_a_form
 @owner_view
 def delete_message(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     message = find(access.messages(), id)
@@ -46,20 +44,20 @@ def delete_message(request: HttpRequest, access: Access, id: UUID) -> HttpRespon
     )
 
 
-@two_steps
+@shows_a_form
 @owner_view
 def delete_conversation(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     conversation = find(access.conversations(), id)
     return _confirm(request, access, conversation, "conversation", reverse("conversation", args=[id]))
 
 
-@two_steps
+@shows_a_form
 @owner_view
 def forget_entity(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     return _confirm(request, access, find_entity(access, id), "entity", reverse("entity", args=[id]))
 
 
-@two_steps
+@shows_a_form
 @owner_view
 def delete_space(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     return _confirm(request, access, find(access.spaces(), id), "space", reverse("space", args=[id]))

@@ -4,20 +4,19 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext
-from django.views.decorators.http import require_http_methods
 
 from memories.errors import NotFound
 from memories.items import delete_items
 from memories.vaults.access import Access, find
 from memories.views.browsing import turn_to_page
-from memories.web.decorators import owner_view
+from memories.web.decorators import owner_view, shows_a_form
 from memories.web.shortcuts import go_to, toast
 
 # A longer value starts folded.
 _SHORT_VALUE = 600
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_a_form
 @owner_view
 def list_items(request: HttpRequest, access: Access) -> HttpResponse:
     if request.method == "POST":

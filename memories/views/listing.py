@@ -17,18 +17,11 @@ from django.views.decorators.http import require_POST, require_safe
 from memories.errors import Invalid, NotFound
 from memories.models import Memory
 from memories.models.memories import MemoryQuerySet
-from memories.recall.search import Filters, search
+from memories.recall.filters import Filters
+from memories.recall.search import search
 from memories.vaults.access import Access
+from memories.views import forms
 from memories.views.browsing import Page, next_url, turn_to_page
-from memories.views.forms import (
-    FilterForm,
-    NewMemoryForm,
-    audience_choices,
-    audience_details,
-    end_of,
-    parse_id,
-    start_of,
-)
 from memories.web.decorators import owner_view
 from memories.web.shortcuts import go_to, toast
 from memories.writing.editing import Details, change_memory
@@ -50,7 +43,7 @@ def list_memories(request: HttpRequest, access: Access) -> HttpResponse:
     status = 422 if context["filters"].errors else 200
     if not only_results:
         return render(
-            request, "memories/memories.html", {**context, "form": NewMemoryForm(access)}, status=status
+            request, "memories/memories.html", {**context, "form": forms.NewMemoryForm(access)}, status=status
         )
     response = render(request, "memories/parts/results.html", context, status=status)
     response["HX-Replace-Url"] = context["here"]
@@ -58,12 +51,12 @@ def list_memories(request: HttpRequest, access: Access) -> HttpResponse:
 
 
 def describe_list(request: HttpRequest, access: Access) -> dict[str, Any]:
-    filters = FilterForm(access, request.GET)
+    filters = forms.FilterForm(access, request.GET)
     context = {
         "access": access,
         "filters": filters,
         "narrowed": set(filters.changed_data) - {"q"},
-        "audiences": audience_choices(access),
+        "audiences": forms.audience_choices(access),
         "here": f"{reverse('memories')}?{request.GET.urlencode()}".removesuffix("?"),
     }
     if not filters.is_valid():
@@ -87,7 +80,7 @@ def load_rows(memories: MemoryQuerySet, ids: Sequence[UUID]) -> list[Memory]:
 
 
 def chosen_memories(access: Access, ids: Sequence[str]) -> list[Memory]:
-    wanted = {parse_id(each) for each in ids}
+    wanted = {forms.parse_id(each) for each in ids}
     if not 1 <= len(wanted) <= MAX_CHOSEN:
         raise Invalid(gettext("Tick from 1 to %d memories first.") % MAX_CHOSEN)
     memories = list(access.memories().filter(id__in=wanted))
@@ -107,7 +100,7 @@ def change_many(request: HttpRequest, access: Access) -> HttpResponse:
     if action in ("pin", "unpin"):
         details = Details(pinned=action == "pin")
     elif action == "share" and (audience := request.POST.get("audience")):
-        details = audience_details(audience)
+        details = forms.audience_details(audience)
     else:
         raise Invalid(gettext("Choose what to do with them."))
     with transaction.atomic():
@@ -130,8 +123,8 @@ def _filtered(access: Access, values: dict[str, Any]) -> MemoryQuerySet:
         "kind": values["kind"],
         "space": values["space"],
         "scope" if values["scope"] in Memory.Scope.values else "team": values["scope"],
-        "stated_at__gte": values["since"] and start_of(access, values["since"]),
-        "stated_at__lt": values["until"] and end_of(access, values["until"]),
+        "stated_at__gte": values["since"] and forms.start_of(access, values["since"]),
+        "stated_at__lt": values["until"] and forms.end_of(access, values["until"]),
     }
     narrowing = {name: value for name, value in wanted.items() if value}
     return access.memories().filter(status, **narrowing).order_by("-stated_at", "id")

@@ -10,16 +10,16 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from memories.language.text import one_line
 from memories.models import Conflict, Memory, Recall
 from memories.vaults.access import Access, find
-from memories.views.browsing import next_url, open_url, turn_to_page
+from memories.views.browsing import next_url, turn_to_page
 from memories.views.forms import MemoryForm, NewMemoryForm, chosen_space
 from memories.views.listing import describe_list
-from memories.web.decorators import owner_view
-from memories.web.shortcuts import go_to, is_htmx, toast
+from memories.web.decorators import owner_view, shows_a_form
+from memories.web.shortcuts import go_to, is_htmx, open_url, posted, toast
 from memories.writing.editing import add_memory, change_memory, restore_memory
 from memories.writing.versions import with_earlier_versions
 
@@ -55,12 +55,12 @@ def add(request: HttpRequest, access: Access) -> HttpResponse:
     return go_to(request, reverse("memories"))
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_a_form
 @owner_view
 def edit(request: HttpRequest, access: Access, id: UUID) -> HttpResponse:
     memory = _find(access, id)
     access.require_author(memory)
-    form = MemoryForm(access, request.POST if request.method == "POST" else None, memory)
+    form = MemoryForm(access, posted(request), memory)
     if form.is_valid():
         text = form.cleaned_data["text"]
         memory = change_memory(access, memory, text, **form.details())

@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from memories.errors import ConflictError, Invalid
 from memories.models import App, Space
@@ -17,8 +17,8 @@ from memories.vaults.access import Access, find
 from memories.vaults.sections import Section
 from memories.views.browsing import turn_to_page
 from memories.views.forms import Form
-from memories.web.decorators import owner_view
-from memories.web.shortcuts import go_to, toast
+from memories.web.decorators import owner_view, shows_a_form
+from memories.web.shortcuts import go_to, posted, render_form, toast
 
 
 class SpaceForm(Form):
@@ -88,12 +88,11 @@ def list_spaces(request: HttpRequest, access: Access) -> HttpResponse:
     return render(request, "memories/spaces.html", {"page": page, "cards": cards})
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@shows_a_form
 @owner_view
 def edit_space(request: HttpRequest, access: Access, id: UUID | None = None) -> HttpResponse:
     space = find(access.spaces(), id) if id else None
-    form = SpaceForm(request.POST if request.method == "POST" else None, space)
-    context = {"form": form, "space": space, "label": space and space.label}
+    form = SpaceForm(posted(request), space)
     if form.is_valid():
         try:
             if space:
@@ -105,4 +104,4 @@ def edit_space(request: HttpRequest, access: Access, id: UUID | None = None) -> 
         else:
             toast(request, gettext("Saved.") if space else gettext("The space is ready to chat in."))
             return go_to(request, reverse("spaces"))
-    return render(request, "memories/space.html", context, status=422 if form.errors else 200)
+    return render_form(request, "memories/space.html", form, space=space, label=space and space.label)

@@ -18,11 +18,7 @@ PAGE_SIZE = 25
 
 
 def ask_to_log_in(request: HttpRequest) -> HttpResponse:
-    # After the login, back to the page that was open, not to a fragment or an action.
-    page = (
-        _path_of(request.headers.get("HX-Current-URL", "/")) if is_htmx(request) else request.get_full_path()
-    )
-    return go_to(request, redirect_to_login(page).url)
+    return go_to(request, redirect_to_login(open_url(request) or "/").url)
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -43,11 +39,14 @@ def toast(request: HttpRequest, text: str, level: int = messages.SUCCESS) -> Non
     messages.add_message(request, level, text)
 
 
-def _path_of(url: str) -> str:
+def open_url(request: HttpRequest) -> str:
+    """Returns the page that the browser shows, also when only a part of it is asked for."""
+    if not is_htmx(request):
+        return request.get_full_path()
     try:
-        return urlsplit(url)._replace(scheme="", netloc="").geturl()
+        return urlsplit(request.headers.get("HX-Current-URL", ""))._replace(scheme="", netloc="").geturl()
     except ValueError:
-        return "/"
+        return ""
 
 
 def page_of(request: HttpRequest, rows: QuerySet[M], size: int = PAGE_SIZE) -> Page[M]:

@@ -11,7 +11,7 @@ from memories.vaults.access import Access
 from memories.vaults.locking import unless_erased
 from memories.writing.neighbours import find_neighbours, stored_vector
 from memories.writing.proposals import as_dated
-from memories.writing.reconcile import apply_verdicts
+from memories.writing.reconcile import apply_verdicts, evident_verdict
 from memories.writing.set_aside import set_aside_refused
 
 # Ten memories with their candidates fit a small model's context.
@@ -42,7 +42,7 @@ def compare_memories(access: Access, batch: Sequence[Memory]) -> Counter[str]:
         sent = list(dict.fromkeys(each for new, known in groups if known for each in (new, *known)))
         if set_aside_refused(access, provider, sent, error.cause):
             return compare_memories(access, list(_unchanged(batch).values()))
-        if len(batch) > 1:
+        if sum(bool(known) for _, known in groups) > 1:
             return sum((compare_memories(access, [memory]) for memory in batch), Counter())
         # No text is to blame, so only this comparison is given up. The refusal is in the vault's counts.
         verdicts = [[Verdict.UNRELATED for _ in known] for _, known in groups]
@@ -65,7 +65,11 @@ def _apply(access: Access, groups: Sequence[Group], verdicts: Sequence[Sequence[
     done = Counter({"examined": len(groups)})
     with unless_erased(access.vault):
         for (memory, known), its_verdicts in zip(groups, verdicts, strict=True):
-            related = {each: v for each, v in zip(known, its_verdicts, strict=True) if v != Verdict.UNRELATED}
+            judged = (
+                (each, evident_verdict(memory, each) or v)
+                for each, v in zip(known, its_verdicts, strict=True)
+            )
+            related = {each: v for each, v in judged if v != Verdict.UNRELATED}
             now = _unchanged([memory, *related])
             if memory in now:
                 Memory.objects.filter(id=memory.id).update(to_audit=False)

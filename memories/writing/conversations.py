@@ -17,7 +17,6 @@ from memories.vaults.locking import locked
 from memories.vaults.times import checked_time
 
 MAX_TITLE = 200
-
 MAX_NAME = 255
 
 

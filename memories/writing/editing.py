@@ -22,18 +22,11 @@ from memories.redaction import mask, mask_json
 from memories.vaults.access import Access, Permission, find
 from memories.vaults.locking import locked
 from memories.vaults.times import checked_time
+from memories.writing import versions
 from memories.writing.compare import compare_memories
 from memories.writing.neighbours import stored_vector
 from memories.writing.proposals import Proposal, embed, index_memory, propose, reindex_memory
 from memories.writing.reconcile import app_key, store
-from memories.writing.versions import (
-    copy_sources,
-    current_version,
-    narrow_history,
-    reinstate,
-    settle_pair,
-    supersede,
-)
 
 MAX_KEY = 100
 MAX_METADATA = 4000
@@ -63,11 +56,9 @@ def add_memory(access: Access, text: str, **details: Unpack[Details]) -> Memory:
         memory = store(access, proposal, compare_later=not at_once)
         if proposal.key_given and memory is not proposal.memory and memory.status == Memory.Status.ACTIVE:
             _hold_key_alone(memory)
-    return (
-        _compare_now(replace(access, vault=vault), memory)
-        if at_once and memory is proposal.memory
-        else memory
-    )
+    if at_once and memory is proposal.memory:
+        return _compare_now(replace(access, vault=vault), memory)
+    return memory
 
 
 def prepare_memory(
@@ -103,7 +94,7 @@ def change_memory(
         memory.save()
         reindex_memory(memory, vector)
         if "scope" in details or "team_id" in details:
-            narrow_history(memory)
+            versions.narrow_history(memory)
         if details.get("key") or (rewritten and app_key(memory)):
             _hold_key_alone(memory)
         if rewritten:
@@ -118,15 +109,15 @@ def restore_memory(access: Access, memory: Memory, *, keep_both: bool = False) -
         memory = find(access.own_memories(), memory.id)
         if memory.status == Memory.Status.ACTIVE:
             raise ConflictError(gettext("This memory is current, so there is nothing to undo."))
-        current = current_version(memory)
+        current = versions.current_version(memory)
         keep_both = keep_both or memory.superseded_reason == Memory.Reason.MERGE
-        reinstate(memory)
+        versions.reinstate(memory)
         if current.id != memory.id and current.status == Memory.Status.ACTIVE:
             access.require_author(current)
             if keep_both:
                 _keep_both(memory, current)
             else:
-                supersede(current, memory, Memory.Reason.CHOICE, timezone.now())
+                versions.supersede(current, memory, Memory.Reason.CHOICE, timezone.now())
         if app_key(memory):
             _hold_key_alone(memory)
     return memory
@@ -149,7 +140,7 @@ def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: 
         if {older.status, newer.status} != {Memory.Status.ACTIVE}:
             # An import can bring such a conflict. Keeping its superseded side would make a loop of versions.
             resolution = Conflict.Resolution.OVERTAKEN
-        settle_pair(older, newer, resolution)
+        versions.settle_pair(older, newer, resolution)
         if resolution == Conflict.Resolution.BOTH:
             _keep_both(older, newer)
         elif resolution != Conflict.Resolution.OVERTAKEN:
@@ -159,8 +150,8 @@ def resolve_conflict(access: Access, conflict: Conflict, resolution: str, text: 
                 kept.save()
                 reindex_memory(kept, vector)
                 if dropped.space_id == kept.space_id:
-                    copy_sources(dropped, kept)
-            supersede(dropped, kept, Memory.Reason.CHOICE, timezone.now())
+                    versions.copy_sources(dropped, kept)
+            versions.supersede(dropped, kept, Memory.Reason.CHOICE, timezone.now())
         conflict.refresh_from_db()
     return conflict
 
@@ -172,7 +163,7 @@ def _compare_now(access: Access, memory: Memory) -> Memory:
         with locked(access.vault) as vault:
             jobs.schedule(vault, Job.Kind.RECONCILE)
     memory = Memory.objects.filter(id=memory.id).first() or memory
-    return current_version(memory) if memory.superseded_reason == Memory.Reason.MERGE else memory
+    return versions.current_version(memory) if memory.superseded_reason == Memory.Reason.MERGE else memory
 
 
 def _rewrite(memory: Memory, rewritten: Proposal) -> np.ndarray | None:
@@ -181,12 +172,12 @@ def _rewrite(memory: Memory, rewritten: Proposal) -> np.ndarray | None:
     earlier.id, earlier._state.adding = uuid4(), True
     earlier.save()
     index_memory(earlier, stored_vector(memory))
-    copy_sources(memory, earlier)
+    versions.copy_sources(memory, earlier)
     Recall.objects.filter(memory=memory).update(memory=earlier)
     Memory.objects.filter(superseded_by=memory).update(superseded_by=earlier)
     for side in ("older", "newer"):
         Conflict.objects.filter(**{side: memory}).update(**{side: earlier})
-    supersede(earlier, memory, Memory.Reason.EDIT, timezone.now())
+    versions.supersede(earlier, memory, Memory.Reason.EDIT, timezone.now())
 
     new = rewritten.memory
     for field in (
@@ -208,7 +199,7 @@ def _rewrite(memory: Memory, rewritten: Proposal) -> np.ndarray | None:
 
 
 def _keep_both(older: Memory, newer: Memory) -> None:
-    settle_pair(older, newer, Conflict.Resolution.BOTH)
+    versions.settle_pair(older, newer, Conflict.Resolution.BOTH)
     if older.key and older.key == newer.key and holds_one_value(older.key):
         # A look-up by key has one answer.
         older.key = ""
@@ -217,11 +208,11 @@ def _keep_both(older: Memory, newer: Memory) -> None:
 
 def _hold_key_alone(memory: Memory) -> None:
     if memory.key and holds_one_value(memory.key):
-        rivals = Memory.objects.active().filter(
-            space=memory.space, key=memory.key, subject=memory.subject, speaker=memory.speaker
-        )
+        rivals = Memory.objects.active().filter(space=memory.space, key=memory.key, speaker=memory.speaker)
+        if not app_key(memory):
+            rivals = rivals.filter(subject=memory.subject)
         for rival in rivals.exclude(id=memory.id):
-            supersede(rival, memory, Memory.Reason.UPDATE, timezone.now())
+            versions.supersede(rival, memory, Memory.Reason.UPDATE, timezone.now())
 
 
 def _set_details(access: Access, memory: Memory, details: Details) -> None:

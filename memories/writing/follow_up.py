@@ -11,6 +11,7 @@ from memories.models import Conversation, Job, Message, Vault
 from memories.providers.choice import provider_for
 
 _SUMMARY_LAG = 20
+# Work that is not urgent waits until the conversation has been silent for this long.
 QUIET = timedelta(minutes=3)
 JOURNAL_QUIET = timedelta(minutes=30)
 

@@ -37,6 +37,6 @@ def note_memory(memory: Memory, names: Sequence[Stretch]) -> None:
 def mentions_of(vault_id: UUID, names: Sequence[Stretch]) -> dict[UUID, Mention]:
     by_entity = {entity_id(vault_id, name.text): name for name in names[:_MAX_NAMES] if "[" not in name.text}
     return {
-        entity: Mention(entity=entity, name=name.text[:_MAX_NAME], kind=name.label)
+        entity: Mention(vault_id=vault_id, entity=entity, name=name.text[:_MAX_NAME], kind=name.label)
         for entity, name in by_entity.items()
     }

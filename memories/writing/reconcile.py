@@ -86,6 +86,14 @@ def apply_verdicts(memory: Memory, judged: Judged) -> Counter[str]:
     return done
 
 
+def evident_verdict(one: Memory, other: Memory) -> Verdict | None:
+    """Settles for memories that did not come through `store`, as from an export, what `store` would have."""
+    if one.fingerprint == other.fingerprint:
+        return Verdict.REPEAT
+    key = app_key(one)
+    return Verdict.UPDATE if key and key == app_key(other) and holds_one_value(key) else None
+
+
 def app_key(memory: Memory) -> str:
     """Returns its key, if a caller made that up to look it up by."""
     return memory.key if memory.origin != Memory.Origin.EXTRACTED and memory.key not in KEYS else ""

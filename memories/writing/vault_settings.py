@@ -31,12 +31,10 @@ def change_settings(access: Access, **changes: Unpack[VaultSettings]) -> Vault:
     if changes.get("message_days") or changes.get("memory_days"):
         access.require(Permission.ERASE)
     _check_settings(changes)
-    new_policy = set(changes.get("allowed_types", access.vault.allowed_types)) != set(
-        access.vault.allowed_types
-    )
+    allowed = access.vault.allowed_types
     with locked(access.vault) as vault:
         Vault.objects.filter(id=vault.id).update(**changes)
-        if new_policy:
+        if set(changes.get("allowed_types", allowed)) != set(allowed):
             start_rescan(access)
     access.vault.refresh_from_db()
     return access.vault

@@ -5,7 +5,7 @@ These requests bypass Django's middleware, so the host, the key and the database
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
 from asgiref.sync import sync_to_async
@@ -23,6 +23,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from memories.api.schemas import Kind
 from memories.errors import RequestError
 from memories.forgetting import erase
 from memories.language.statements import MAX_TEXT
@@ -39,7 +40,6 @@ from privacy.authentication import authenticate_headers, error_headers
 
 T = TypeVar("T")
 Call = Context[Any, Any]
-Kind = Literal["fact", "preference", "project", "decision", "event"]
 
 _INSTRUCTIONS = (
     "The user's long-term memory. Read the profile when a conversation starts, and search before answering "

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from memories.errors import EmbedderError, ProviderError
 from memories.providers.base import Received
-from memories.providers.connected.client import ask_json, chat_model, stream_reply
+from memories.providers.connected.client import ask_json, chat_model, stream_completion
 from memories.providers.connected.failures import as_provider_error
 from memories.providers.embedding import embed_query, embedder_name
 from memories.providers.local.tagging import tag
@@ -71,7 +71,7 @@ def try_reply() -> str:
 def try_stream() -> str:
 
     async def count_pieces() -> int:
-        pieces = stream_reply([{"role": "user", "content": "Count to five."}], Received())
+        pieces = stream_completion([{"role": "user", "content": "Count to five."}], Received())
         return len([piece async for piece in pieces])
 
     with _asking_provider("CHAT"):

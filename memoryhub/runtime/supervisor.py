@@ -92,9 +92,8 @@ def _prepare() -> str:
 @contextmanager
 def _running_children(address: Address) -> Iterator[list[Part]]:
     lifeline, held_end = os.pipe()
-    environment = os.environ | {
-        "MEMORYHUB_MIGRATE_DATABASE_URL": ""
-    }  # They do not need the owner's password.
+    # They do not need the owner's password.
+    environment = os.environ | {"MEMORYHUB_MIGRATE_DATABASE_URL": ""}
     children = []
     try:
         for name in CHILDREN:

@@ -83,8 +83,8 @@ def test_share_and_forget_many_on_a_phone(open_page, user, owner):
 
 
 def test_the_overview_follows_the_work_and_leads_to_a_conflict(open_page, user, owner):
-    tell(owner, "My sister lives in Bristol", at=days_ago(3))
-    say(owner, "My sister lives in Glasgow")
+    tell(owner, "My sister was born in Bristol", at=days_ago(3))
+    say(owner, "My sister was born in Glasgow")
     Job.objects.filter(kind="learn").update(failed=True, due_at=None, cause="timeout")
     work()
     page = open_page(user)
@@ -96,7 +96,7 @@ def test_the_overview_follows_the_work_and_leads_to_a_conflict(open_page, user, 
     link(page, "Say which is right").click()
     button(page.locator(".side", has_text="Glasgow"), "Keep this one").click()
     expect(page.get_by_text("Nothing to settle")).to_be_visible()
-    assert remembered(owner) == ["My sister lives in Glasgow"]
+    assert remembered(owner) == ["My sister was born in Glasgow"]
 
 
 def test_explore_the_graph_and_add_an_alias(open_page, user, owner):

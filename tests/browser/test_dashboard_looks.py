@@ -9,8 +9,8 @@ from tests.memories.views.pages import reply_to, url
 
 
 def test_every_page_is_accessible_in_both_languages_themes_and_widths(open_page, user, owner):
-    tell(owner, "I live in Leeds. My sister lives in Bristol. Priya leads Lantern.", at=days_ago(9))
-    tell(owner, "I moved to Porto. My sister lives in Glasgow. 我昨天去了杭州。")
+    tell(owner, "I live in Leeds. My sister was born in Bristol. Priya leads Lantern.", at=days_ago(9))
+    tell(owner, "I moved to Porto. My sister was born in Glasgow. 我昨天去了杭州。")
     add_memory(owner, "W" * 300, pinned=True, team_id=teams.create_team(user, "W" * 80).id)
     memory = owner.memories().get(text__contains="Porto")
     paths = [

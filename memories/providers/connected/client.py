@@ -10,10 +10,10 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from pydantic import BaseModel, SecretStr
+from pydantic import SecretStr
 
 from memories.errors import ProviderError
 from memories.language.reasoning import ReasoningFilter, has_unopened_reasoning
@@ -21,14 +21,13 @@ from memories.language.text import clean
 from memories.language.tokens import count_tokens
 from memories.models import Vault
 from memories.providers.base import PromptMessage, Received, Usage
-from memories.providers.connected.answers import parse_answer, strict_schema
+from memories.providers.connected.answers import Answer, parse_answer, strict_schema
 from memories.providers.connected.failures import as_provider_error
 from memories.vaults.usage import tally, tally_call
 
 if TYPE_CHECKING:
     from langchain_openai import ChatOpenAI
 
-Answer = TypeVar("Answer", bound=BaseModel)
 _JSON_MODE = {"type": "json_object"}
 
 # What this process has found out about each server and model. No provider says it in advance.
@@ -80,7 +79,7 @@ def _model(
     )
 
 
-async def stream_reply(messages: Sequence[PromptMessage], received: Received) -> AsyncGenerator[str]:
+async def stream_completion(messages: Sequence[PromptMessage], received: Received) -> AsyncGenerator[str]:
     """Yields the reply piece by piece, and raises unless the provider says that it has finished."""
     usage = received.usage = Usage(sum(count_tokens(message["content"]) for message in messages))
     model, raw = (settings.CHAT_URL, settings.CHAT_MODEL), list[str]()

@@ -36,7 +36,7 @@ class ModelReply:
     quoted: None = None
 
     def stream(self, received: Received) -> AsyncGenerator[str]:
-        return client.stream_reply(self.messages, received)
+        return client.stream_completion(self.messages, received)
 
     def relay(self, body: dict[str, Any], received: Received) -> AsyncGenerator[Event]:
         return relaying.relay_request({**body, "messages": self.messages}, received)

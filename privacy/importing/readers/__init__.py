@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from privacy.importing.readers.archives import Member, open_members
-from privacy.importing.readers.documents import read_json
 from privacy.importing.readers.encodings import TextFile, detect_encoding
+from privacy.importing.readers.json_files import read_json
 from privacy.importing.readers.lists import read_list
 from privacy.importing.readers.tables import find_layout, read_table
 from privacy.importing.records import Record, Skip

@@ -54,7 +54,7 @@ def detect_encoding(open_bytes: Callable[[], IO[bytes]]) -> str:
     sample = _sample(open_bytes)
     match = from_bytes(sample, steps=1, chunk_size=_SAMPLE, cp_isolation=_ENCODINGS).best()
     if match is None:
-        raise Unreadable("encoding")
+        raise Unreadable("not_text" if 0 in sample else "encoding")
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 

@@ -8,7 +8,7 @@ from memories import jobs
 from memories.jobs.worker import resend_due, run_next_job
 from memories.models import Job, Message
 from memoryhub.runtime import home
-from memoryhub.tasks import handle_job
+from memoryhub.tasks import HANDLERS, handle_job
 from privacy.wipe import wipe
 from tests.helpers import exhaust_retries, remembered, say, work
 
@@ -84,3 +84,7 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(owner):
     work()
 
     assert (Job.objects.get(failed=True).cause, remembered(owner)) == ("crashed", [])
+
+
+def test_every_kind_of_job_has_a_handler():
+    assert set(HANDLERS) == set(Job.Kind.values)

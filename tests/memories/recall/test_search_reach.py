@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from memories.errors import Invalid
 from memories.models import Memory
-from memories.recall.search import Filters, search
+from memories.recall.filters import Filters
+from memories.recall.search import search
 from memories.vaults.owners import owner_access
 from memories.vaults.spaces import open_space
 from memories.vaults.teams import accept_invitation, create_team, invite

@@ -75,13 +75,13 @@ def test_the_audit_runs_from_the_overview(me, owner):
     [("older", ["Bristol"]), ("newer", ["Glasgow"]), ("both", ["Bristol", "Glasgow"]), ("rewrite", ["York"])],
 )
 def test_a_conflict_is_settled_in_one_request(me, outsider, owner, resolution, kept):
-    tell(owner, "My sister lives in Bristol", at=days_ago(3))
-    tell(owner, "My sister lives in Glasgow")
+    tell(owner, "My sister was born in Bristol", at=days_ago(3))
+    tell(owner, "My sister was born in Glasgow")
     assert read(me, "conflicts").count("<blockquote>My sister") == 2
     settle_url, values = url("conflict_settle", Conflict.objects.get()), {"resolution": resolution}
     assert outsider.post(settle_url, values).status_code == 404
-    me.post(settle_url, {**values, "text": "My sister lives in York"})
-    assert remembered(owner) == [f"My sister lives in {city}" for city in kept]
+    me.post(settle_url, {**values, "text": "My sister was born in York"})
+    assert remembered(owner) == [f"My sister was born in {city}" for city in kept]
     assert "Nothing to settle" in read(me, "conflicts")
     assert "Bristol" in read(me, "conflicts", status="resolved")
     assert me.post(settle_url, {"resolution": "both"}).status_code == 409

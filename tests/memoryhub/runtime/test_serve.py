@@ -48,5 +48,5 @@ def _check_doctor(server):
     assert result.returncode == 0, result.stdout + result.stderr
     assert [line.split()[1] for line in result.stdout.splitlines()] == [
         *("settings", "database", "extension", "tables", "redis", "worker"),
-        *("embedder", "reply", "stream", "extraction"),
+        *("embedder", "local", "reply", "stream", "extraction"),
     ]

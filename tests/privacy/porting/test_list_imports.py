@@ -149,3 +149,9 @@ def test_several_people_are_never_merged(owner):
     end_user = app_access(App.objects.create(name="shop"), ["write"], "jo")
     bring(end_user, dump)
     assert remembered(end_user) == ["I sail"]
+
+
+def test_one_gbk_line_after_much_ascii_is_read_as_gbk(owner):
+    lines = [f"note {number} " + "x" * 900 for number in range(100)] + ["我对花生过敏，不能吃坚果"]
+    bring(owner, "\n".join(lines).encode("gbk"), "notes.txt")
+    assert "我对花生过敏，不能吃坚果" in remembered(owner)
