@@ -12,7 +12,7 @@ from memories.providers.local import inputs
 from memories.providers.local.model import LocalModel, local_model, softmax
 
 # A token is inside a stretch above the first figure, and a stretch counts if its mean is above the second.
-_INSIDE = {"span": (0.4, 0.6), "name": (0.5, 0.6), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
+_INSIDE = {"span": (0.3, 0.7), "name": (0.5, 0.6), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
 _FLAG = 0.5
 # A long message is read in windows, each between the message's first and last words, which say whose text it is.
 _FRAME_TOKENS = 24
