@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 
 from memories.language.memory_keys import holds_one_value
-from memories.language.text import fold
+from memories.language.statements import Statement
+from memories.language.text import fold, holds
 from memories.providers.base import Dated, Group, Verdict
 from memories.providers.local.model import local_model
 
-SURE_UPDATE = 0.7
+SURE_UPDATE = 0.9
+# Enough where the same words give another value to a key that holds one: "I live in York", "I live in Leeds".
+LIKELY_UPDATE = 0.4
 SURE_REPEAT = 0.9
 # For an update and a conflict together.
 DOUBT = 0.6
@@ -49,6 +52,12 @@ def _verdict(older: Dated, newer: Dated, odds: dict[str, float]) -> Verdict:
         return (
             Verdict.REPEAT if after <= before else Verdict.CONFLICT if before - after else Verdict.UNRELATED
         )
-    if odds["update"] >= SURE_UPDATE and older.said_at != newer.said_at:
+    needed = LIKELY_UPDATE if _swaps_value(older.statement, newer.statement) else SURE_UPDATE
+    if odds["update"] >= needed and older.said_at != newer.said_at:
         return Verdict.UPDATE
     return Verdict.CONFLICT if odds["update"] + odds["conflict"] >= DOUBT else Verdict.UNRELATED
+
+
+def _swaps_value(old: Statement, new: Statement) -> bool:
+    same_words = (old.key, fold(old.relation)) == (new.key, fold(new.relation))
+    return same_words and holds_one_value(new.key) and bool(new.object) and not holds(old.text, new.object)
