@@ -28,7 +28,7 @@ Step = list[Tagged] | list[Compared]
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--rate", type=float, default=1.5e-3, help="the highest learning rate")
     parser.add_argument("--share", type=float, default=1.0, help="train on this share of the data")
     parser.add_argument(

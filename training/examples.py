@@ -8,6 +8,7 @@ from pathlib import Path
 
 from training.contrasts import make_contrasts
 from training.markup import Example, Mark, Pair, parse_message, parse_pairs, read_lines
+from training.plain import make_plain
 
 FOLDER = Path(__file__).parent
 # In these themes one part of a message frames the rest, so a line cannot be joined to another or lend itself as
@@ -15,6 +16,8 @@ FOLDER = Path(__file__).parent
 _FRAMED = ("06", "08", "09", "13")
 # The pairs of these themes are whole turns, not single facts.
 _WHOLE_TURNS = ("6", "7")
+# These small files hold the commonest wordings, so an epoch takes them several times.
+_COMMONEST, _TIMES = ("-28a", "-51", "-52", "-53", "-54", "-55"), 3
 # Two facts on one of these topics can be at odds, so only the written pairs say how they relate.
 _RIVALS = [
     {"name", "name.preferred", "alias"},
@@ -76,7 +79,8 @@ def load_corpus(*, held_out: bool) -> Corpus:
 
 
 def vary_messages(corpus: Corpus, chance: random.Random) -> Iterator[Line]:
-    plain = [line for line in corpus.lines if not line.is_framed and not line.example.before]
+    lines = [*corpus.lines, *_plain_lines(corpus, chance)]
+    plain = [line for line in lines if not line.is_framed and not line.example.before]
     turns = {
         language: [
             line.example.before or line.example.text for line in corpus.lines if _is_neutral(line, language)
@@ -85,7 +89,7 @@ def vary_messages(corpus: Corpus, chance: random.Random) -> Iterator[Line]:
     }
     waiting: dict[str, Line] = {}
     alone = {id(line) for line in plain}
-    for line in chance.sample(corpus.lines, len(corpus.lines)):
+    for line in chance.sample(lines, len(lines)):
         if id(line) in alone and chance.random() < 0.16:
             if (first := waiting.pop(line.language, None)) is None:
                 waiting[line.language] = line
@@ -112,11 +116,31 @@ def vary_pairs(corpus: Corpus, chance: random.Random) -> Iterator[Pair]:
         yield pair
     yield from _bystanders(corpus, chance, len(corpus.pairs) // 9)
     yield from _other_changes(corpus, chance, len(corpus.pairs) // 18)
+    yield from _other_denials(corpus, chance, len(corpus.pairs) // 8)
     yield from _successors(corpus, chance)
     for language in ("en", "zh", "other"):
         yield from make_contrasts(
             (line.example for line in corpus.lines if line.language == language), chance
         )
+
+
+def _plain_lines(corpus: Corpus, chance: random.Random) -> Iterator[Line]:
+    for language, layers in sorted({(line.language, line.layers) for line in corpus.lines}):
+        examples = [
+            line.example for line in corpus.lines if (line.language, line.layers) == (language, layers)
+        ]
+        for example in make_plain(examples, chance):
+            yield Line(example, language, is_framed=False, layers=layers)
+
+
+def _other_denials(corpus: Corpus, chance: random.Random, count: int) -> Iterator[Pair]:
+    """A denial disputes nothing when it is about something else."""
+    conflicts = [pair for pair in corpus.pairs if pair.verdict == "conflict" and len(pair.later) < 40]
+    for _ in range(count):
+        one, other = chance.sample(conflicts, 2)
+        if one.earlier != other.earlier and one.earlier.isascii() == other.earlier.isascii():
+            earlier, later = chance.sample([one.earlier, other.later], 2)
+            yield Pair(earlier, later, "unrelated")
 
 
 def _other_changes(corpus: Corpus, chance: random.Random, count: int) -> Iterator[Pair]:
@@ -162,7 +186,8 @@ def _bystanders(corpus: Corpus, chance: random.Random, count: int) -> Iterator[P
 
 
 def _part(path: Path, held_out: bool) -> list[str]:
-    return [line for line in read_lines(path) if (zlib.crc32(line.encode()) % 30 == 0) == held_out]
+    lines = [line for line in read_lines(path) if (zlib.crc32(line.encode()) % 30 == 0) == held_out]
+    return lines * _TIMES if path.stem.endswith(_COMMONEST) and not held_out else lines
 
 
 def _is_neutral(line: Line, language: str) -> bool:
@@ -170,7 +195,7 @@ def _is_neutral(line: Line, language: str) -> bool:
 
 
 def _join(first: Line, second: Line, chance: random.Random) -> Line:
-    stops = ["。", " ", "，", "\n"] if first.language == "zh" else [". ", ", ", " ", "\n"]
+    stops = ["。", " ", "，", "\n"] if first.language == "zh" else [". ", ", ", " ", "\n", " and "]
     head = first.example.text
     head += chance.choice(stops) if head[-1].isalnum() else " "
     marks = {
