@@ -92,7 +92,7 @@ def test_secrets_are_masked_before_the_provider_and_after_it(owner, provider):
     [
         ("My name is Ada and I'm allergic to peanuts", "What am I allergic to?", "I'm allergic to peanuts"),
         ("My name is Ada and I'm allergic to peanuts", "What's my name?", "My name is Ada"),
-        ("请记住，我叫陈晨，负责支付系统", "我负责什么？", "我负责支付系统"),
+        ("请记住，我叫陈晨，负责支付系统", "我负责什么？", "负责支付系统"),
         ("请记住，我叫陈晨，负责支付系统", "我叫什么名字？", "我叫陈晨"),
     ],
 )

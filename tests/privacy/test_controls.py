@@ -92,7 +92,8 @@ def test_every_way_in_is_masked(owner):
     memory = add_memory(owner, f"Call {phone}", key=f"tel.{phone}", metadata={"card": card, "to": [phone]})
     change_memory(owner, memory, f"Pay with {card} or call {phone}")
 
-    assert tables_holding("4111") == []
+    # Four digits alone can turn up in a vector.
+    assert tables_holding("4111 1111") == tables_holding("41111111") == []
     assert tables_holding(phone) == ["memories_message"]
 
 

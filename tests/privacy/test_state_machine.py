@@ -5,7 +5,7 @@ from itertools import count
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
@@ -119,6 +119,8 @@ def test_no_order_of_actions_leaks_loses_or_revives_a_fact(db):
         max_examples=12,
         stateful_step_count=25,
         derandomize=True,
+        # Shrinking a failure takes longer than a test may.
+        phases=[Phase.generate],
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )

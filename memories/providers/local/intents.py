@@ -39,9 +39,9 @@ def intent_of(said: Said) -> Intent:
 
 
 def _intent(own: str, tags: Tags) -> Intent:
-    orders = {
-        span.label: span for span in tags.spans if span.label in COMMAND_TOPICS and span.confidence >= _SURE
-    }
+    # Of two spans with one label, the longer is the order.
+    spans = sorted(tags.spans, key=lambda span: len(span.text))
+    orders = {span.label: span for span in spans if span.label in COMMAND_TOPICS and span.confidence >= _SURE}
     holds_fact = any(span.label not in COMMAND_TOPICS for span in tags.spans)
     return Intent(_command(own, orders), holds_fact)
 

@@ -13,6 +13,7 @@ from memories.language.dates import find_duration, find_period
 from memories.language.memory_keys import KEYS
 from memories.language.patterns import mentions
 from memories.language.statements import ALIAS, USER, Statement
+from memories.language.terms import terms
 from memories.language.text import holds, is_mostly_chinese, one_line, sentences, shorten
 from memories.language.voice import own_words
 from memories.providers.base import Candidate, Said
@@ -68,7 +69,8 @@ def read_message(said: Said, number: int = 0) -> list[Candidate]:
     return [
         Candidate(number, _statement(span, tags, said), *_dates(span, said.said_at))
         for span in tags.spans
-        if span.label not in COMMAND_TOPICS
+        # A stray "my" is no memory, but a "no" that answers a question is.
+        if span.label not in COMMAND_TOPICS and (terms(span.text) or "answer" in span.flags)
     ]
 
 

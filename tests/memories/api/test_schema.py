@@ -58,6 +58,8 @@ def fuzz(operation, mode, record_id, **call):
             case.path_parameters["id"] = record_id
         # Or nearly every request would land in an empty space.
         case.headers.pop("X-Space", None)
+        # Django turns an unknown host away before any API sees the request.
+        case.headers.pop("Host", None)
         response = case.call(**call)
         case.validate_response(response, checks=CHECKS)
         statuses.add(response.status_code)

@@ -1,5 +1,5 @@
 from memories.errors import explain
-from memories.models import Job
+from memories.models import Job, Memory
 from memories.vaults.access_log import log_access
 from privacy.api_keys import create_key
 from tests.helpers import exhaust_retries, work
@@ -53,6 +53,7 @@ def test_settings_take_effect(api):
 
 def test_an_audit_is_pending_until_it_has_run(api):
     api.add("I keep bees")
+    Memory.objects.update(to_audit=True)
     audit = api("POST /audits")
     assert (api("GET /status")["pending"], audit["finished_at"]) == (1, None)
     work()

@@ -70,7 +70,7 @@ def test_work_asked_for_during_a_run_is_not_lost(owner):
 
 
 def test_a_crash_is_a_visible_failure_and_never_nothing_found(owner, monkeypatch):
-    monkeypatch.setattr("memoryhub.tasks.learn_conversation", crash)
+    monkeypatch.setitem(HANDLERS, Job.Kind.LEARN, crash)
     say(owner, "I keep bees")
     exhaust_retries("learn")
 

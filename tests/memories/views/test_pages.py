@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from memories import jobs
-from memories.models import Audit, Conflict, Job, Passage, Recall
+from memories.models import Audit, Conflict, Job, Memory, Passage, Recall
 from memories.recall.graph import find_entity
 from memories.vaults.spaces import open_space
 from memories.writing.editing import add_memory
@@ -64,6 +64,7 @@ def test_reembedding_shows_its_progress(me, owner):
 
 def test_the_audit_runs_from_the_overview(me, owner):
     add_memory(owner, "I keep bees")
+    Memory.objects.update(to_audit=True)
     me.post(url("audit_start"))
     work()
     assert Audit.objects.get().finished_at
