@@ -4,15 +4,14 @@ import re
 from collections.abc import Sequence
 
 from memories.language.memory_keys import holds_one_value
-from memories.language.statements import Statement
-from memories.language.text import fold, holds
+from memories.language.terms import terms
+from memories.language.text import fold
 from memories.providers.base import Dated, Group, Verdict
 from memories.providers.local.model import local_model
 
-SURE_UPDATE = 0.9
-# Enough where the same words give another value to a key that holds one: "I live in York", "I live in Leeds".
-LIKELY_UPDATE = 0.4
-SURE_REPEAT = 0.9
+SURE_UPDATE = 0.85
+SURE_REPEAT = 0.8
+BOTH_TRUE = 0.4
 # For an update and a conflict together.
 DOUBT = 0.6
 _FIGURE = re.compile(r"\d+(?:[.:]\d+)*|[a-z]+(?:[+#]+|-(?!\w))")
@@ -46,18 +45,18 @@ def _day_it_happened(dated: Dated) -> object:
 
 
 def _verdict(older: Dated, newer: Dated, odds: dict[str, float]) -> Verdict:
+    old, new = older.statement, newer.statement
+    has_new_value = not set(terms(new.object)) <= set(terms(old.text))
+    if has_new_value and holds_one_value(new.key) and (old.key, old.relation) == (new.key, new.relation):
+        # "I live in York", then "I live in Leeds". The model only says whether both can be true.
+        is_update = odds["unrelated"] < BOTH_TRUE and odds["update"] > odds["conflict"]
+        return Verdict.UPDATE if is_update and older.said_at != newer.said_at else Verdict.CONFLICT
     if odds["repeat"] >= SURE_REPEAT:
-        # A repeat discards the newer's words, and the model can overlook a digit or a sign.
-        before, after = (set(_FIGURE.findall(fold(each.statement.text))) for each in (older, newer))
-        return (
-            Verdict.REPEAT if after <= before else Verdict.CONFLICT if before - after else Verdict.UNRELATED
-        )
-    needed = LIKELY_UPDATE if _swaps_value(older.statement, newer.statement) else SURE_UPDATE
-    if odds["update"] >= needed and older.said_at != newer.said_at:
+        # A repeat discards the newer's words, and the model can overlook a value, a digit or a sign.
+        before, after = (set(_FIGURE.findall(fold(each.text))) for each in (old, new))
+        if after <= before:
+            return Verdict.UNRELATED if has_new_value else Verdict.REPEAT
+        return Verdict.CONFLICT if before - after else Verdict.UNRELATED
+    if odds["update"] >= SURE_UPDATE and older.said_at != newer.said_at:
         return Verdict.UPDATE
     return Verdict.CONFLICT if odds["update"] + odds["conflict"] >= DOUBT else Verdict.UNRELATED
-
-
-def _swaps_value(old: Statement, new: Statement) -> bool:
-    same_words = (old.key, fold(old.relation)) == (new.key, fold(new.relation))
-    return same_words and holds_one_value(new.key) and bool(new.object) and not holds(old.text, new.object)

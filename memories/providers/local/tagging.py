@@ -12,7 +12,8 @@ from memories.providers.local import inputs
 from memories.providers.local.model import LocalModel, local_model, softmax
 
 # A token is inside a stretch above the first figure, and a stretch counts if its mean is above the second.
-_INSIDE = {"span": (0.3, 0.7), "name": (0.5, 0.6), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
+_INSIDE = {"span": (0.45, 0.75), "name": (0.25, 0.3), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
+_SURE_NAME = 0.7
 _FLAG = 0.5
 # A long message is read in windows, each between the message's first and last words, which say whose text it is.
 _FRAME_TOKENS = 24
@@ -52,7 +53,11 @@ def tag(text: str, before: str = "") -> Tags:
     if not tokens.ids:
         return Tags()
     logits = _read(model, text, tokens, model.tokenize(before[:200] + before[200:][-200:]).ids)
-    return Tags(*(list(_stretches(layer, text, tokens, logits)) for layer in inputs.LAYERS))
+    tags = Tags(*(list(_stretches(layer, text, tokens, logits)) for layer in inputs.LAYERS))
+    # A doubtful name counts if it is also what the message is about.
+    subjects = {subject.text for subject in tags.subjects}
+    tags.names = [name for name in tags.names if name.confidence >= _SURE_NAME or name.text in subjects]
+    return tags
 
 
 def try_tagging(text: str, before: str = "") -> Tags:
@@ -92,13 +97,18 @@ def _read(model: LocalModel, text: str, tokens: inputs.Tokens, before: list[int]
 
 
 def _windows(text: str, tokens: inputs.Tokens) -> Iterator[tuple[int, int]]:
+    """The last words get a window of their own, since the model overlooks an afterthought to a long text."""
+
+    def cut(places: range) -> int:
+        return next((at for at in places if text[tokens.offsets[at - 1][1] - 1] in ".!?。！？\n"), places[0])
+
     start, count = 0, len(tokens.ids)
-    while start + _WINDOW_TOKENS < count:
-        ends = range(start + _WINDOW_TOKENS, start + _WINDOW_TOKENS // 2, -1)
-        end = next((at for at in ends if text[tokens.offsets[at - 1][1] - 1] in ".!?。！？\n"), ends[0])
+    last = cut(range(count - 4, count - _WINDOW_TOKENS // 2, -1))
+    while start + _WINDOW_TOKENS < last:
+        end = cut(range(start + _WINDOW_TOKENS, start + _WINDOW_TOKENS // 2, -1))
         yield start, end
         start = end
-    yield start, count
+    yield from ((start, last), (last, count))
 
 
 def _stretches(
