@@ -49,6 +49,8 @@ class Said:
     speaker: str = ""
     # The turns before it, oldest first.
     earlier: Sequence["Said"] = ()
+    # It only repeats what is remembered, as the replies of local mode do.
+    is_echo: bool = False
 
 
 @dataclass(frozen=True)

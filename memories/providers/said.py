@@ -14,7 +14,7 @@ EARLIER_TURNS = 6
 
 def as_said(access: Access, message: Message) -> Said:
     text = mask(without_injected(message.unexpired_content), access.vault.allowed_types).text
-    return Said(text, access.local_time(message.created_at), message.role, message.name)
+    return Said(text, access.local_time(message.created_at), message.role, message.name, is_echo=message.echo)
 
 
 def turns_around(messages: Sequence[Message], refused_by: str) -> list[Message]:

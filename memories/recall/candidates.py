@@ -11,7 +11,7 @@ from django.db.models import Q
 from memories.language.statements import LOW_CONFIDENCE
 from memories.language.tokens import clip
 from memories.models import Conflict, Memory, Message
-from memories.recall.graph import memories_around
+from memories.recall.graph import memories_around, messages_naming
 from memories.recall.hits import Hit
 from memories.recall.profile import load_profile
 from memories.recall.prompt import Line, quoted
@@ -42,6 +42,14 @@ def gather(access: Access, query: str, sections: Collection[str], now: datetime)
         "journal": JOURNAL_NOTES * (Section.JOURNAL in sections),
     }
     found = search_each(access, query, limits=limits, now=now) if query.strip() else {}
+    # A turn about someone whom the query names bears on it, however unlike the rest of their words are.
+    if doubtful := [
+        hit.id for hit in found.get("messages", []) if not hit.relevant and "keywords" in hit.signals
+    ]:
+        named = messages_naming(access, query, doubtful)
+        found["messages"] = [
+            replace(hit, relevant=hit.relevant or hit.id in named) for hit in found["messages"]
+        ]
     memories, turns, notes = ([hit for hit in found.get(source, []) if hit.relevant] for source in limits)
     candidates = Candidates(hits=[hit for hits in found.values() for hit in hits])
     candidates.lines += _memory_lines(access, query, sections, memories[:limit])

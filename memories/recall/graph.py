@@ -84,10 +84,7 @@ def memories_around(access: Access, query: str, recalled: Collection[UUID]) -> l
     A query that names none ("what does my project depend on?") takes its second hop from what was recalled.
     """
     mentions = Mention.objects.filter(vault=access.vault, memory__in=access.own_memories().active())
-    candidates = mentions.alias(query=Value(query)).filter(query__icontains=F("name"))
-    reached = {
-        entity for entity, name in candidates.values_list("entity", "name").distinct() if holds(query, name)
-    }
+    reached = _named_in(query, mentions, "entity")
     hops = 2 if reached else 1
     reached = reached or _entities_of(mentions, recalled)
     if not reached:
@@ -101,6 +98,16 @@ def memories_around(access: Access, query: str, recalled: Collection[UUID]) -> l
         found |= {memory.id: memory for memory in hop.order_by("-stated_at")[:_PER_HOP]}
         reached = _entities_of(mentions, found)
     return list(found.values())
+
+
+def messages_naming(access: Access, query: str, ids: Collection[UUID]) -> set[UUID]:
+    """Returns those of the messages that name an entity which the query names too."""
+    return _named_in(query, Mention.objects.filter(vault=access.vault, message__in=ids), "message")
+
+
+def _named_in(query: str, mentions: QuerySet[Mention], field: str) -> set[UUID]:
+    candidates = mentions.alias(query=Value(query)).filter(query__icontains=F("name"))
+    return {key for key, name in candidates.values_list(field, "name").distinct() if holds(query, name)}
 
 
 def _entities_of(mentions: QuerySet[Mention], memories: Collection[UUID]) -> set[UUID]:

@@ -163,3 +163,11 @@ def test_forget_and_share_only_make_an_offer(owner, provider, settings, command,
     assert (offer.section, offer.memory.text, offer.memory.scope) == (verb, "I collect stamps", "private")
     assert provider.calls() == []
     assert not Message.objects.get(id=exchange.question.id).passages.exists()
+
+
+def test_a_fact_after_a_note_of_local_mode_is_learned_too(owner):
+    conversation = chat(owner, "I like quinces").conversation
+    chat(owner, "I am a blacksmith", conversation)
+    work()
+
+    assert remembered(owner) == ["I am a blacksmith", "I like quinces"]

@@ -51,7 +51,7 @@ class TwoPeople(RuleBasedStateMachine):
     def say(self, name, new_chat):
         access, word = self.access(name), self.new_word(name)
         conversation = access.conversations().order_by("-created_at").first()
-        chat(access, f"I like {word}", start_conversation(access) if new_chat else conversation)
+        chat(access, f"I am allergic to {word}", start_conversation(access) if new_chat else conversation)
         self.unlearned.add(word)
 
     @rule()
@@ -67,7 +67,7 @@ class TwoPeople(RuleBasedStateMachine):
         old, memory = self.pick(name, number)
         if memory:
             new = self.new_word(name)
-            change_memory(self.access(name), memory, f"I like {new}")
+            change_memory(self.access(name), memory, f"I am allergic to {new}")
             self.earlier[new] = self.earlier[old] | {old}
             self.current = self.current - {old} | {new}
 
@@ -91,7 +91,7 @@ class TwoPeople(RuleBasedStateMachine):
     @rule(name=people)
     def recall(self, name):
         access = self.access(name)
-        query = "what do I like? " + " ".join(self.owner_of)
+        query = "what am I allergic to? " + " ".join(self.owner_of)
         seen = [hit.text for hit in search(access, query, limit=200)]
         seen += [shown(access, query, conversation) for conversation in (None, *access.conversations())]
         seen.append(chat(access, "what do you know about me?").reply.content)
@@ -104,7 +104,9 @@ class TwoPeople(RuleBasedStateMachine):
     @invariant()
     def memories_are_exactly_the_current_facts(self):
         for name in self.users:
-            expected = sorted(f"I like {word}" for word in self.current if self.owner_of[word] == name)
+            expected = sorted(
+                f"I am allergic to {word}" for word in self.current if self.owner_of[word] == name
+            )
             assert remembered(self.access(name)) == expected
 
     @invariant()

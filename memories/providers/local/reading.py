@@ -10,7 +10,7 @@ from memories.errors import ProviderError
 from memories.language.anchoring import DAY, anchor
 from memories.language.commands import parse_command
 from memories.language.dates import find_duration, find_period
-from memories.language.memory_keys import KEYS
+from memories.language.memory_keys import KEYS, holds_one_value
 from memories.language.patterns import mentions
 from memories.language.statements import ALIAS, USER, Statement
 from memories.language.terms import terms
@@ -23,6 +23,8 @@ COMMAND_TOPICS = ("remember", "forget", "private")
 # How long a cold or a stay is taken to last when the user names no end.
 PASSING = timedelta(days=14)
 HEDGED = 0.5
+# A name, a home or a job goes into every prompt and replaces the last, so a doubtful one takes no key.
+_SURE_KEY = 0.85
 
 _KINDS = {
     **dict.fromkeys(["likes", "dislikes", "diet.avoids"], "preference"),
@@ -48,10 +50,15 @@ _read: WeakKeyDictionary[Said, Tags] = WeakKeyDictionary()
 def tags_of(said: Said) -> Tags:
     if said not in _read:
         own = own_words(said.text)
-        _read[said] = tags = tag(own, said.earlier[-1].text if said.earlier else "")
+        _read[said] = tags = tag(own, _turn_before(said))
         if (command := parse_command(own)) and command.verb == "remember":
             tags.spans = _within(tags.spans, own.rfind(command.rest), command.rest)
     return _read[said]
+
+
+def _turn_before(said: Said) -> str:
+    """Passes over echoes: after "Noted: I like tea", the model would take the next fact for an example."""
+    return next((turn.text for turn in reversed(said.earlier) if not turn.is_echo), "")
 
 
 def _within(spans: Sequence[Stretch], start: int, words: str) -> list[Stretch]:
@@ -98,8 +105,8 @@ def _statement(span: Stretch, tags: Tags, said: Said) -> Statement:
     text, subject = one_line(span.text), next(filter(span.holds, tags.subjects), None)
     is_others = "other" in span.flags
     is_project = span.label in _PROJECT_TOPICS
-    if "answer" in span.flags and said.earlier:
-        text = f"{shorten(one_line(sentences(said.earlier[-1].text.strip())[-1]), 150)} {text}"
+    if "answer" in span.flags and (question := _turn_before(said).strip()):
+        text = f"{shorten(one_line(sentences(question)[-1]), 150)} {text}"
     if subject is None and (is_others or is_project):
         looks_back = is_others or bool(_PRONOUN.match(text))
         subject = _last_subject(span, tags, said.earlier if looks_back else ())
@@ -107,12 +114,14 @@ def _statement(span: Stretch, tags: Tags, said: Said) -> Statement:
             text = f"{subject.text}{'：' if is_mostly_chinese(text) else ': '}{text}"
     who, relation, value = _triple(span, tags, subject if is_others or is_project else None)
     is_users = not (is_others or is_project or span.label == "alias")
+    # A stay is not a home, so it takes no key, and no place in the profile.
+    has_key = is_users and span.label in KEYS and "passing" not in span.flags
+    is_doubtful = holds_one_value(span.label) and span.confidence < _SURE_KEY and "answer" not in span.flags
     return Statement(
         text=text,
         quote=span.text,
         kind="fact" if is_others and span.label not in ("plan", "event") else _KINDS.get(span.label, "fact"),
-        # A stay is not a home, so it takes no key, and no place in the profile.
-        key=span.label if is_users and span.label in KEYS and "passing" not in span.flags else "",
+        key=span.label if has_key and not is_doubtful else "",
         subject=USER if is_users else who,
         relation=relation,
         object=value,

@@ -12,8 +12,13 @@ from memories.providers.local import inputs
 from memories.providers.local.model import LocalModel, local_model, softmax
 
 # A token is inside a stretch above the first figure, and a stretch counts if its mean is above the second.
-_INSIDE = {"span": (0.45, 0.75), "name": (0.25, 0.3), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
+_INSIDE = {"span": (0.45, 0.6), "name": (0.25, 0.3), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
+# The model is bolder on a message that has no turn before it.
+_SURE_FIRST_SPAN = 0.75
+_SHORT_REPLY_TOKENS = 7
 _SURE_NAME = 0.7
+# One token this likely to be inside does not break a stretch, unless the next is this likely to begin one.
+_GAP = 0.15
 _FLAG = 0.5
 # A long message is read in windows, each between the message's first and last words, which say whose text it is.
 _FRAME_TOKENS = 24
@@ -52,11 +57,11 @@ def tag(text: str, before: str = "") -> Tags:
     tokens = _tokenize(model, text)
     if not tokens.ids:
         return Tags()
-    logits = _read(model, text, tokens, model.tokenize(before[:200] + before[200:][-200:]).ids)
-    tags = Tags(*(list(_stretches(layer, text, tokens, logits)) for layer in inputs.LAYERS))
-    # A doubtful name counts if it is also what the message is about.
-    subjects = {subject.text for subject in tags.subjects}
-    tags.names = [name for name in tags.names if name.confidence >= _SURE_NAME or name.text in subjects]
+    tags = _tag(model, text, tokens, model.tokenize(before[:200] + before[200:][-200:]).ids)
+    if before and tags.spans and len(tokens.ids) > _SHORT_REPLY_TOKENS:
+        # The turn before tells fact from fiction, but after a question the model cuts whole sentences down to answers.
+        alone = _tag(model, text, tokens, [])
+        return alone if alone.spans else tags
     return tags
 
 
@@ -70,6 +75,16 @@ def try_tagging(text: str, before: str = "") -> Tags:
 
 def holds_fact(text: str) -> bool:
     return bool(try_tagging(text).spans)
+
+
+def _tag(model: LocalModel, text: str, tokens: inputs.Tokens, before: list[int]) -> Tags:
+    logits = _read(model, text, tokens, before)
+    tags = Tags(*(list(_stretches(layer, text, tokens, logits)) for layer in inputs.LAYERS))
+    tags.spans = [span for span in tags.spans if before or span.confidence >= _SURE_FIRST_SPAN]
+    # A doubtful name counts if it is also what the message is about.
+    subjects = {subject.text for subject in tags.subjects}
+    tags.names = [name for name in tags.names if name.confidence >= _SURE_NAME or name.text in subjects]
+    return tags
 
 
 def _tokenize(model: LocalModel, text: str) -> inputs.Tokens:
@@ -133,7 +148,9 @@ def _runs(text: str, tokens: inputs.Tokens, odds: np.ndarray, least: float) -> l
     runs: list[list[int]] = []
     for at in np.flatnonzero(1 - odds[:, inputs.OUTSIDE] >= least).tolist():
         start = tokens.offsets[at][0]
-        follows = bool(runs) and runs[-1][1] == at and start - tokens.offsets[at - 1][1] < _FRAME_TOKENS
+        is_bridged = bool(odds[at, inputs.BEGINS] < _GAP <= 1 - odds[at - 1, inputs.OUTSIDE])
+        is_near = start - tokens.offsets[at - 1][1] < _FRAME_TOKENS
+        follows = bool(runs) and runs[-1][1] >= at - is_bridged and is_near
         begins = odds[at, inputs.BEGINS] > odds[at, inputs.CONTINUES] and not _splits_word(text, start)
         if follows and not begins:
             runs[-1][1] = at + 1

@@ -140,7 +140,8 @@ def test_forgetting_does_what_its_preview_said(api, delete_messages):
 
 
 def test_an_entity_has_memories_and_neighbours_and_can_be_forgotten(api):
-    api.tell("张三负责A项目", "A项目依赖B服务")
+    api.tell("张三负责A项目")
+    api.tell("A项目依赖B服务")
     first = api("GET /entities?limit=1")
     entities = first["items"] + api(f"GET /entities?cursor={first['next']}")["items"]
     assert sorted(each["name"] for each in entities) == ["A项目", "B服务", "张三"]

@@ -27,7 +27,8 @@ def test_a_question_two_hops_away_gets_both_facts(owner, first, second, question
 
 
 def test_an_entity_has_its_memories_and_neighbours(owner, stranger):
-    tell(owner, "张三负责A项目", "A项目依赖B服务")
+    tell(owner, "张三负责A项目")
+    tell(owner, "A项目依赖B服务")
     project = named(owner)["A项目"]
 
     assert (project.kind, named(owner)["张三"].kind) == ("project", "person")

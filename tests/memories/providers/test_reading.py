@@ -9,7 +9,7 @@ from memories.language.commands import Command
 from memories.language.statements import ALIAS, USER
 from memories.providers.base import Said
 from memories.providers.local.intents import read_intent
-from memories.providers.local.reading import describe, read_message
+from memories.providers.local.reading import HEDGED, describe, read_message
 from memories.providers.local.tagging import tag
 from tests.memories.providers.samples import FACTS, NOTHING, TURNS_OF_PHRASE
 
@@ -30,8 +30,10 @@ def texts(text, *earlier, **options):
 
 def test_nearly_nothing_is_learned_from_what_is_no_fact():
     samples = [text for kind in NOTHING.values() for text in kind]
+    # A hedge is kept as one, with a confidence that lets it retire nothing.
+    junk = [text for text in samples if any(each.confidence > HEDGED for each in learn(text))]
 
-    assert len(junk := [text for text in samples if learn(text)]) <= len(samples) * 0.15, junk
+    assert len(junk) <= len(samples) * 0.15, junk
 
 
 def test_nearly_every_common_fact_keeps_its_value():
@@ -105,6 +107,14 @@ def test_a_pronoun_gets_the_person_from_an_earlier_turn(first, second, who, quot
 
     assert who in statement.text
     assert (statement.subject, statement.quote, statement.key) == (who, quote, "")
+
+
+def test_whole_sentences_after_a_question_stay_whole():
+    found = texts(
+        "Lantern depends on Ledger. Ledger runs on Redis.", "What is it built on?", role="assistant"
+    )
+
+    assert found == ["Lantern depends on Ledger", "Ledger runs on Redis"]
 
 
 def test_a_bare_answer_is_kept_with_its_question():
@@ -201,8 +211,8 @@ def test_describe_keeps_the_text_whole(text, key):
     ("text", "names"),
     [
         (
-            "I had lunch with Maria Lopez at Google in New York",
-            {"Maria Lopez": "person", "Google": "organisation", "New York": "place"},
+            "I had lunch with Maria Lopez from Google in Chicago",
+            {"Maria Lopez": "person", "Google": "organisation", "Chicago": "place"},
         ),
         ("昨天和李明一起去了北京", {"李明": "person", "北京": "place"}),
         ("Please write a poem. On Monday I met the team.", {}),

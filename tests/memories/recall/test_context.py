@@ -130,7 +130,7 @@ def test_off_topic_queries_get_the_profile_alone(owner):
 
 def test_recall_keeps_to_the_spaces_limit(owner):
     for place in ("Oslo", "Lima", "Pune", "Kyoto", "Accra", "Quito", "Perth"):
-        add_memory(owner, f"Our warehouse in {place} stores bicycles")
+        add_memory(owner, f"Our warehouse in {place} stores bicycles", key=f"warehouse.{place}")
 
     assert len(build_context(owner, "which warehouse stores bicycles?", sections=["memories"]).recalled) == 5
     change_space(owner, owner.space, recall_limit=2)

@@ -32,7 +32,10 @@ def lengthen_every_list(owner, memory, name):
     for status in Conflict.Status.values:
         older = owner.memories().get(text=f"{name} maintains Lantern")
         Conflict.objects.create(
-            vault=owner.vault, older=older, newer=add_memory(owner, f"{name} {status}"), status=status
+            vault=owner.vault,
+            older=older,
+            newer=add_memory(owner, f"{name} {status}", key=name + status),
+            status=status,
         )
     lines = build_context(owner, "Who maintains Lantern?").lines
     return save_reply(owner, conversation, NewMessage("assistant", "Several people."), lines)
@@ -59,7 +62,8 @@ def count_queries(client, owner, memory, reply):
 
 
 def test_no_page_makes_more_queries_as_its_lists_grow(me, owner):
-    memory = add_memory(owner, "I keep bees", pinned=True)
+    memory = add_memory(owner, "I keep bees", key="bees", pinned=True)
+    add_memory(owner, "Priya leads Lantern", key="lead")
     short = count_queries(me, owner, memory, lengthen_every_list(owner, memory, NAMES[0]))
     replies = [lengthen_every_list(owner, memory, name) for name in NAMES[1:]]
     assert count_queries(me, owner, memory, replies[-1]) == short

@@ -120,10 +120,10 @@ def test_odd_text_and_damaged_nodes_cost_nothing_else(owner):
 
 def test_an_older_chat_imported_later_does_not_win(owner):
     for chat in (
-        chatgpt("I live in Leeds", at=1_740_000_000),
-        chatgpt("I live in York", id="old", at=1_680_000_000),
+        chatgpt("I live in Berlin", at=1_740_000_000),
+        chatgpt("I live in Lisbon", id="old", at=1_680_000_000),
     ):
         bring(owner, [chat])
         settle(owner)
-    assert ["Leeds" in text for text in remembered(owner)] == [True]
-    assert ["York" in text for text in remembered(owner, "superseded")] == [True]
+    assert ["Berlin" in text for text in remembered(owner)] == [True]
+    assert ["Lisbon" in text for text in remembered(owner, "superseded")] == [True]

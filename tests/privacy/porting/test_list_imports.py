@@ -6,7 +6,7 @@ from memories.models import App
 from memories.vaults.owners import app_access
 from memories.writing.vault_settings import change_settings
 from privacy.importing import describe_import
-from tests.helpers import remembered
+from tests.helpers import remembered, settle
 from tests.privacy.porting.steps import bring, counts, reasons
 
 TABLE = 'text,kind,date\n"I like tea, not coffee",preference,2024-03-04\n我对花生过敏,fact,2024-03-25\n'
@@ -111,19 +111,24 @@ def test_a_list_as_people_paste_it(owner, text):
 
 
 def test_a_second_import_of_an_undated_list_changes_nothing(owner):
-    text = "I live in York\nI live in Leeds\n"
+    text = "I live in Lisbon\nI live in Berlin\n"
     assert counts(bring(owner, text, "a.txt")) == (0, 0, 2)
+    settle(owner)
     before = list(owner.own_memories().order_by("id").values())
     assert reasons(bring(owner, text, "a.txt")) == {"repeat": 2}
     assert list(owner.own_memories().order_by("id").values()) == before
-    assert remembered(owner) == ["I live in Leeds"]
+    assert remembered(owner) == ["I live in Berlin"]
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_later_statement_wins_in_either_order(owner, order):
-    for city, year in [("York", 2023), ("Leeds", 2025)][::order]:
+    for city, year in [("Lisbon", 2023), ("Berlin", 2025)][::order]:
         bring(owner, [{"memory": f"I live in {city}", "created_at": f"{year}-01-01T00:00:00Z"}])
-    assert (remembered(owner), remembered(owner, "superseded")) == (["I live in Leeds"], ["I live in York"])
+    settle(owner)
+    assert (remembered(owner), remembered(owner, "superseded")) == (
+        ["I live in Berlin"],
+        ["I live in Lisbon"],
+    )
 
 
 def test_mem0_keeps_metadata_and_who_spoke(owner):
