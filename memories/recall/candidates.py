@@ -23,6 +23,7 @@ RELATED_TURNS = 8
 JOURNAL_NOTES = 3
 _TURN_TOKENS = 200
 _SEARCHED = 24
+_FOLLOWED_TURNS = 3
 
 
 @dataclass
@@ -52,7 +53,7 @@ def gather(access: Access, query: str, sections: Collection[str], now: datetime)
         ]
     memories, turns, notes = ([hit for hit in found.get(source, []) if hit.relevant] for source in limits)
     candidates = Candidates(hits=[hit for hits in found.values() for hit in hits])
-    candidates.lines += _memory_lines(access, query, sections, memories[:limit])
+    candidates.lines += _memory_lines(access, query, sections, memories[:limit], turns)
     # Building a queryset costs about as much as running it, so none is built for nothing.
     for message in access.messages().filter(id__in=[h.id for h in turns]).defer("content") if turns else []:
         hit = next(hit for hit in turns if hit.id == message.id)
@@ -79,12 +80,15 @@ def turn_line(access: Access, section: Section, message: Message, text: str) -> 
     )
 
 
-def _memory_lines(access: Access, query: str, sections: Collection[str], hits: Sequence[Hit]) -> list[Line]:
+def _memory_lines(
+    access: Access, query: str, sections: Collection[str], hits: Sequence[Hit], turns: Sequence[Hit]
+) -> list[Line]:
     hit_of = {hit.id: hit for hit in hits}
     recalled = access.memories().active().select_related("vault__owner").in_bulk(hit_of)
+    found = [recalled[hit.id] for hit in hits if hit.id in recalled]
     chosen = {
         Section.PROFILE: load_profile(access) if Section.PROFILE in sections else [],
-        Section.MEMORIES: [recalled[hit.id] for hit in hits if hit.id in recalled],
+        Section.MEMORIES: found + _successors(access, turns) if Section.MEMORIES in sections else [],
         Section.ENTITIES: memories_around(access, query, list(recalled)[:2])
         if Section.ENTITIES in sections
         else [],
@@ -101,6 +105,21 @@ def _memory_lines(access: Access, query: str, sections: Collection[str], hits: S
             )
             lines.setdefault(memory.id, line)
     return list(lines.values())
+
+
+def _successors(access: Access, turns: Sequence[Hit]) -> list[Memory]:
+    """A question often resembles the outdated words ("I drive a Clio") more than what replaced them ("sold it")."""
+    if not turns:
+        return []
+    replacing = (
+        access.own_memories()
+        .active()
+        .filter(
+            predecessors__sources__message__in=[hit.id for hit in turns[:_FOLLOWED_TURNS]],
+            predecessors__superseded_reason=Memory.Reason.UPDATE,
+        )
+    )
+    return list(replacing.select_related("vault__owner").order_by("-stated_at")[:_FOLLOWED_TURNS])
 
 
 def _rivals(access: Access, ids: list[UUID]) -> dict[UUID, list[Memory]]:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 
 from memories.language.memory_keys import holds_one_value
+from memories.language.statements import USER, Statement
 from memories.language.terms import terms
-from memories.language.text import fold
+from memories.language.text import fold, holds
 from memories.providers.base import Dated, Group, Verdict
 from memories.providers.local.model import local_model
+from memories.providers.local.tagging import tag
 
 SURE_UPDATE = 0.85
 SURE_REPEAT = 0.8
@@ -18,25 +20,56 @@ _FIGURE = re.compile(r"\d+(?:[.:]\d+)*|[a-z]+(?:[+#]+|-(?!\w))")
 
 
 def compare_groups(groups: Sequence[Group]) -> list[list[Verdict]]:
-    pairs = [
-        (other, new) if other.said_at <= new.said_at else (new, other)
+    """Each group's known statements come nearest first."""
+    paired = [
+        [(other, new) if other.said_at <= new.said_at else (new, other) for other in known]
         for new, known in groups
-        for other in known
     ]
-    open_pairs = [pair for pair in pairs if not _stand_apart(*pair)]
+    open_pairs = [pair for pairs in paired for pair in pairs if not _stand_apart(*pair)]
     texts = [(older.statement.text, newer.statement.text) for older, newer in open_pairs]
     odds = dict(zip(open_pairs, local_model().compare(texts), strict=True)) if texts else {}
-    verdicts = (_verdict(*pair, odds[pair]) if pair in odds else Verdict.UNRELATED for pair in pairs)
-    return [[next(verdicts) for _ in known] for _, known in groups]
+    return [
+        [
+            _checked(_verdict(*pair, odds[pair]), *pair, is_nearest=not place)
+            if pair in odds
+            else Verdict.UNRELATED
+            for place, pair in enumerate(pairs)
+        ]
+        for pairs in paired
+    ]
+
+
+def _checked(verdict: Verdict, older: Dated, newer: Dated, *, is_nearest: bool) -> Verdict:
+    """News of any change looks like an update to about one bystander in twelve, so it takes a second sign."""
+    old, new = older.statement, newer.statement
+    if verdict not in (Verdict.UPDATE, Verdict.CONFLICT):
+        return verdict
+    shared = set(terms(old.text if is_nearest else old.object)) & set(terms(new.text))
+    if shared or _areas(old.text) & _areas(new.text):
+        return verdict
+    return Verdict.CONFLICT if is_nearest else Verdict.UNRELATED
+
+
+def _areas(text: str) -> set[str]:
+    """Returns the parts of life that it speaks of, such as "home" or "work"."""
+    return {span.label.partition(".")[0] for span in tag(text).spans}
 
 
 def _stand_apart(older: Dated, newer: Dated) -> bool:
-    """The model sees no dates, so code rules out what they settle."""
+    """Rules out what the subjects settle, and the dates, which the model does not see."""
+    if _is_others(older.statement, newer.statement) or _is_others(newer.statement, older.statement):
+        return True
     if older.said_at == newer.said_at:
         # What is said in one breath is meant to hold together.
         return not (older.statement.key == newer.statement.key and holds_one_value(older.statement.key))
     days = {_day_it_happened(each) for each in (older, newer)}
     return None not in days and len(days) == 2
+
+
+def _is_others(statement: Statement, own: Statement) -> bool:
+    """A sister's home has no bearing on the user's. Who is married, though, depends on two."""
+    is_personal = own.subject == USER and holds_one_value(own.key) and own.key != "family.status"
+    return is_personal and statement.subject not in ("", USER) and not holds(own.text, statement.subject)
 
 
 def _day_it_happened(dated: Dated) -> object:

@@ -13,8 +13,8 @@ from memories.providers.local.model import LocalModel, local_model, softmax
 
 # A token is inside a stretch above the first figure, and a stretch counts if its mean is above the second.
 _INSIDE = {"span": (0.45, 0.6), "name": (0.25, 0.3), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
-# The model is bolder on a message that has no turn before it.
-_SURE_FIRST_SPAN = 0.75
+_SURE_SPAN = 0.75
+_SURELY_NOTHING = 0.85
 _SHORT_REPLY_TOKENS = 7
 _SURE_NAME = 0.7
 # One token this likely to be inside does not break a stretch, unless the next is this likely to begin one.
@@ -57,12 +57,17 @@ def tag(text: str, before: str = "") -> Tags:
     tokens = _tokenize(model, text)
     if not tokens.ids:
         return Tags()
-    tags = _tag(model, text, tokens, model.tokenize(before[:200] + before[200:][-200:]).ids)
-    if before and tags.spans and len(tokens.ids) > _SHORT_REPLY_TOKENS:
-        # The turn before tells fact from fiction, but after a question the model cuts whole sentences down to answers.
-        alone = _tag(model, text, tokens, [])
-        return alone if alone.spans else tags
-    return tags
+    alone = _tags(text, tokens, _read(model, text, tokens, []), _SURE_SPAN)
+    is_short = len(tokens.ids) <= _SHORT_REPLY_TOKENS
+    if not (before and (alone.spans or is_short)):
+        return alone
+    # The turn before distracts the model as often as it helps. It is heeded for a bare answer, and for a plain
+    # sign that the message is fiction or part of a task.
+    logits = _read(model, text, tokens, model.tokenize(before[:200] + before[200:][-200:]).ids)
+    in_context = _tags(text, tokens, logits, _INSIDE["span"][1])
+    is_answer = is_short and any("answer" in span.flags for span in in_context.spans)
+    is_nothing = softmax(logits["span"])[:, inputs.OUTSIDE].min() > _SURELY_NOTHING
+    return in_context if is_answer or is_nothing else alone
 
 
 def try_tagging(text: str, before: str = "") -> Tags:
@@ -77,10 +82,9 @@ def holds_fact(text: str) -> bool:
     return bool(try_tagging(text).spans)
 
 
-def _tag(model: LocalModel, text: str, tokens: inputs.Tokens, before: list[int]) -> Tags:
-    logits = _read(model, text, tokens, before)
+def _tags(text: str, tokens: inputs.Tokens, logits: dict[str, np.ndarray], least: float) -> Tags:
     tags = Tags(*(list(_stretches(layer, text, tokens, logits)) for layer in inputs.LAYERS))
-    tags.spans = [span for span in tags.spans if before or span.confidence >= _SURE_FIRST_SPAN]
+    tags.spans = [span for span in tags.spans if span.confidence >= least]
     # A doubtful name counts if it is also what the message is about.
     subjects = {subject.text for subject in tags.subjects}
     tags.names = [name for name in tags.names if name.confidence >= _SURE_NAME or name.text in subjects]

@@ -74,3 +74,19 @@ def test_pairs_stay_unaudited_while_the_model_is_missing(owner, settings, tmp_pa
     settings.MODEL_DIR = installed
     settle(owner)
     assert (remembered(owner), jobs.status(owner.vault).failed) == (["I moved to Lima"], 0)
+
+
+def test_a_question_that_resembles_the_old_fact_gets_the_new_one(owner):
+    tell_in_turn(owner, "i drive an old Corolla", "finally sold the corolla")
+
+    prompt = shown(owner, "what car do i have?")
+    assert "sold the corolla" in prompt and "i drive" not in prompt
+
+
+def test_a_change_retires_no_bystander(owner):
+    bystanders = ["im doing an evening class in BSL", "i put 50 a month in premium bonds"]
+    for text in bystanders:
+        tell(owner, text, at=days_ago(9))
+    tell_in_turn(owner, "im on red watch", "theyve moved me to green watch for good")
+
+    assert set(bystanders) < set(remembered(owner))

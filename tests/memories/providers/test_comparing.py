@@ -110,3 +110,7 @@ def test_compatible_memories_are_hardly_ever_troubled(language):
     troubled = [pair for pair in pairs if judge(*pair) != Verdict.UNRELATED]
 
     assert len(troubled) <= len(pairs) * 0.03, troubled
+
+
+def test_a_move_does_not_dispute_where_a_relative_lives():
+    assert judge("my sister Ingrid lives in Bergen", "we moved to Trondheim") == Verdict.UNRELATED
