@@ -24,7 +24,7 @@ def measure(messages: Sequence[Labelled]) -> tuple[int | float, ...]:
         access = new_access()
         store_conversations(access, [[DatasetTurn("user", message.text, datetime.now(UTC))]])
         # A weak chat model may fail on a message, which then counts as giving no memory.
-        count["failed"] += not work(access, Job.Kind.INDEX, Job.Kind.LEARN, may_fail=True)
+        count["failed"] += not work(access, Job.Kind.INDEX, Job.Kind.NAME, Job.Kind.LEARN, may_fail=True)
         texts = list(Memory.objects.filter(vault=access.vault).values_list("text", flat=True))
         count["facts"] += len(message.facts)
         count["kept"] += sum(any(says(text, fact) for text in texts) for fact in message.facts)

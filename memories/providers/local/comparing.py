@@ -16,6 +16,8 @@ SURE_REPEAT = 0.8
 BOTH_TRUE = 0.4
 # For an update and a conflict together.
 DOUBT = 0.6
+# For a text in which the model reads no fact, such as an opinion or a piece of small talk.
+SURE_CONFLICT = 0.93
 _FIGURE = re.compile(r"\d+(?:[.:]\d+)*|[a-z]+(?:[+#]+|-(?!\w))")
 
 
@@ -30,24 +32,25 @@ def compare_groups(groups: Sequence[Group]) -> list[list[Verdict]]:
     odds = dict(zip(open_pairs, local_model().compare(texts), strict=True)) if texts else {}
     return [
         [
-            _checked(_verdict(*pair, odds[pair]), *pair, is_nearest=not place)
-            if pair in odds
-            else Verdict.UNRELATED
+            _checked_verdict(*pair, odds[pair], is_nearest=not place) if pair in odds else Verdict.UNRELATED
             for place, pair in enumerate(pairs)
         ]
         for pairs in paired
     ]
 
 
-def _checked(verdict: Verdict, older: Dated, newer: Dated, *, is_nearest: bool) -> Verdict:
+def _checked_verdict(older: Dated, newer: Dated, odds: dict[str, float], *, is_nearest: bool) -> Verdict:
     """News of any change looks like an update to about one bystander in twelve, so it takes a second sign."""
-    old, new = older.statement, newer.statement
+    old, new, verdict = older.statement, newer.statement, _verdict(older, newer, odds)
     if verdict not in (Verdict.UPDATE, Verdict.CONFLICT):
         return verdict
     shared = set(terms(old.text if is_nearest else old.object)) & set(terms(new.text))
-    if shared or _areas(old.text) & _areas(new.text):
+    old_areas, new_areas = _areas(old.text), _areas(new.text)
+    is_related = bool(shared or old_areas & new_areas)
+    if verdict == Verdict.UPDATE and is_related:
         return verdict
-    return Verdict.CONFLICT if is_nearest else Verdict.UNRELATED
+    is_worth_asking = (old_areas and new_areas) or odds["conflict"] >= SURE_CONFLICT
+    return Verdict.CONFLICT if is_worth_asking and (is_related or is_nearest) else Verdict.UNRELATED
 
 
 def _areas(text: str) -> set[str]:
