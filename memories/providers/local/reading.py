@@ -50,15 +50,16 @@ _read: WeakKeyDictionary[Said, Tags] = WeakKeyDictionary()
 def tags_of(said: Said) -> Tags:
     if said not in _read:
         own = own_words(said.text)
-        _read[said] = tags = tag(own, _turn_before(said))
+        before = _turn_before(said)
+        _read[said] = tags = tag(own, before.text, is_follow_up=before.role == "assistant")
         if (command := parse_command(own)) and command.verb == "remember":
             tags.spans = _within(tags.spans, own.rfind(command.rest), command.rest)
     return _read[said]
 
 
-def _turn_before(said: Said) -> str:
+def _turn_before(said: Said) -> Said:
     """Passes over echoes: after "Noted: I like tea", the model would take the next fact for an example."""
-    return next((turn.text for turn in reversed(said.earlier) if not turn.is_echo), "")
+    return next((turn for turn in reversed(said.earlier) if not turn.is_echo), Said("", said.said_at))
 
 
 def _within(spans: Sequence[Stretch], start: int, words: str) -> list[Stretch]:
@@ -105,7 +106,7 @@ def _statement(span: Stretch, tags: Tags, said: Said) -> Statement:
     text, subject = one_line(span.text), next(filter(span.holds, tags.subjects), None)
     is_others = "other" in span.flags
     is_project = span.label in _PROJECT_TOPICS
-    if "answer" in span.flags and (question := _turn_before(said).strip()):
+    if "answer" in span.flags and (question := _turn_before(said).text.strip()):
         text = f"{shorten(one_line(sentences(question)[-1]), 150)} {text}"
     if subject is None and (is_others or is_project):
         looks_back = is_others or bool(_PRONOUN.match(text))

@@ -15,6 +15,7 @@ from memories.providers.local.model import LocalModel, local_model, softmax
 _INSIDE = {"span": (0.45, 0.6), "name": (0.25, 0.3), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
 _SURE_SPAN = 0.75
 _SURELY_NOTHING = 0.85
+_AGREED = 0.3
 _SHORT_REPLY_TOKENS = 7
 _SURE_NAME = 0.7
 # One token this likely to be inside does not break a stretch, unless the next is this likely to begin one.
@@ -52,7 +53,7 @@ class Tags:
     values: list[Stretch] = field(default_factory=list)
 
 
-def tag(text: str, before: str = "") -> Tags:
+def tag(text: str, before: str = "", *, is_follow_up: bool = False) -> Tags:
     model = local_model()
     tokens = _tokenize(model, text)
     if not tokens.ids:
@@ -66,8 +67,18 @@ def tag(text: str, before: str = "") -> Tags:
     logits = _read(model, text, tokens, model.tokenize(before[:200] + before[200:][-200:]).ids)
     in_context = _tags(text, tokens, logits, _INSIDE["span"][1])
     is_answer = is_short and any("answer" in span.flags for span in in_context.spans)
-    is_nothing = softmax(logits["span"])[:, inputs.OUTSIDE].min() > _SURELY_NOTHING
-    return in_context if is_answer or is_nothing else alone
+    outside = softmax(logits["span"])[:, inputs.OUTSIDE]
+    if is_answer or outside.min() > _SURELY_NOTHING:
+        return in_context
+    if is_follow_up:
+        # Reactions to an answer ("I'll try that museum") read like facts by themselves, so both readings must agree.
+        starts, ends = np.array(tokens.offsets).T
+        alone.spans = [
+            span
+            for span in alone.spans
+            if outside[(span.start < ends) & (starts < span.end)].mean() < _AGREED
+        ]
+    return alone
 
 
 def try_tagging(text: str, before: str = "") -> Tags:

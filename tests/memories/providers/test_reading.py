@@ -238,3 +238,12 @@ def test_names(text, names):
 )
 def test_a_command_is_one_only_when_it_is_meant_for_the_memory(text, command):
     assert read_intent(text).command == command
+
+
+def test_a_reaction_to_an_answer_is_no_memory_but_a_fact_in_a_follow_up_is():
+    answer = "You could see the castle, the harbour market or the botanical garden."
+
+    assert texts("Those sound lovely! I'll definitely check out the market", answer, role="assistant") == []
+    assert texts("Is the garden step free? I use a wheelchair", answer, role="assistant") == [
+        "I use a wheelchair"
+    ]
