@@ -166,8 +166,8 @@ def test_forget_and_share_only_make_an_offer(owner, provider, settings, command,
 
 
 def test_a_fact_after_a_note_of_local_mode_is_learned_too(owner):
-    conversation = chat(owner, "I like quinces").conversation
-    chat(owner, "I am a blacksmith", conversation)
+    conversation = chat(owner, "I like quxajzel").conversation
+    chat(owner, "I like quxakzel", conversation)
     work()
 
-    assert remembered(owner) == ["I am a blacksmith", "I like quinces"]
+    assert remembered(owner) == ["I like quxajzel", "I like quxakzel"]

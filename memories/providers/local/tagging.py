@@ -14,7 +14,7 @@ from memories.providers.local.model import LocalModel, local_model, softmax
 # A token is inside a stretch above the first figure, and a stretch counts if its mean is above the second.
 _INSIDE = {"span": (0.45, 0.6), "name": (0.25, 0.3), "subject": (0.5, 0.5), "value": (0.5, 0.5)}
 _SURE_SPAN = 0.75
-_SURELY_NOTHING = 0.85
+_SURELY_NOTHING = 0.97
 _AGREED = 0.3
 _SHORT_REPLY_TOKENS = 7
 _SURE_NAME = 0.7
@@ -73,10 +73,12 @@ def tag(text: str, before: str = "", *, is_follow_up: bool = False) -> Tags:
     if is_follow_up:
         # Reactions to an answer ("I'll try that museum") read like facts by themselves, so both readings must agree.
         starts, ends = np.array(tokens.offsets).T
+        answers = [span for span in in_context.spans if "answer" in span.flags]
         alone.spans = [
             span
             for span in alone.spans
             if outside[(span.start < ends) & (starts < span.end)].mean() < _AGREED
+            or any(map(span.holds, answers))
         ]
     return alone
 

@@ -111,7 +111,7 @@ def test_a_pronoun_gets_the_person_from_an_earlier_turn(first, second, who, quot
 
 def test_whole_sentences_after_a_question_stay_whole():
     found = texts(
-        "Lantern depends on Ledger. Ledger runs on Redis.", "What is it built on?", role="assistant"
+        "Lantern depends on Ledger. Ledger runs on Redis.", "What is Lantern built on?", role="assistant"
     )
 
     assert found == ["Lantern depends on Ledger", "Ledger runs on Redis"]

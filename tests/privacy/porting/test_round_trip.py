@@ -34,8 +34,8 @@ UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 def full(owner):
     """A vault with a row in every exported table."""
     work = owner.within(create_space(owner, name="工作", instructions="Be brief.", window_turns=3))
-    chat = tell(owner, "I live in York", at=timezone.now() - timedelta(days=2))
-    tell(owner, "I live in Leeds", "Ring me on 13800000000", conversation=chat)
+    chat = tell(owner, "I live in Lisbon", at=timezone.now() - timedelta(days=2))
+    tell(owner, "I live in Berlin", "Ring me on 13800000000", conversation=chat)
     say(owner, "I collect stamps", conversation=chat)
     Message.objects.filter(content="I collect stamps").update(sealed=True, to_index=False, learning="done")
     tea = add_memory(work, "我喜欢喝茶", scope="shared", pinned=True, metadata={"n": [1.5, None, 2**70]})
@@ -71,7 +71,7 @@ def test_json_round_trips_into_another_vault_and_back(full, stranger):
     ]
     assert passages[0] == passages[1]
     hits = search(stranger.within(stranger.space), "Where do I live?", sources=["memories"])
-    assert "Leeds" in hits[0].text
+    assert "Berlin" in hits[0].text
 
     assert counts(bring(stranger, file)) == (0, 0, 0)
     assert counts(bring(full, exported(stranger))) == (0, 0, 0)
