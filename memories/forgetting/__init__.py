@@ -8,3 +8,5 @@
 
 from memories.forgetting.erase import erase, preview
 from memories.forgetting.plan import Plan, Target
+
+__all__ = ["Plan", "Target", "erase", "preview"]

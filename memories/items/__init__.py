@@ -7,3 +7,5 @@
 
 from memories.items.reading import get_item, list_namespaces, search_items
 from memories.items.writing import Put, delete_items, index_item, write_items
+
+__all__ = ["Put", "delete_items", "get_item", "index_item", "list_namespaces", "search_items", "write_items"]

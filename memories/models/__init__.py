@@ -6,3 +6,27 @@ from memories.models.memories import Conflict, Memory, Mention, Recall, Source
 from memories.models.passages import Passage
 from memories.models.teams import Membership, Team
 from memories.models.vaults import App, Space, Vault
+
+__all__ = [
+    "AccessEntry",
+    "App",
+    "Audit",
+    "Conflict",
+    "Conversation",
+    "Item",
+    "Job",
+    "JournalNote",
+    "Membership",
+    "Memory",
+    "Mention",
+    "Message",
+    "Passage",
+    "Recall",
+    "Receipt",
+    "Replay",
+    "Source",
+    "Space",
+    "Tally",
+    "Team",
+    "Vault",
+]

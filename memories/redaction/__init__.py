@@ -9,3 +9,15 @@ from memories.redaction.fields import JSON, mask_json
 from memories.redaction.masking import Masked, mask, mask_secrets
 from memories.redaction.operator_patterns import check_patterns
 from memories.redaction.types import CONTACT_TYPES, SECRET_TYPES, label
+
+__all__ = [
+    "CONTACT_TYPES",
+    "JSON",
+    "SECRET_TYPES",
+    "Masked",
+    "check_patterns",
+    "label",
+    "mask",
+    "mask_json",
+    "mask_secrets",
+]

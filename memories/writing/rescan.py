@@ -9,7 +9,20 @@ from typing import Any
 
 from django.db.models import Model
 
-from memories import jobs, models
+from memories import jobs
+from memories.models import (
+    Conversation,
+    Item,
+    Job,
+    JournalNote,
+    Memory,
+    Mention,
+    Message,
+    Passage,
+    Source,
+    Space,
+    Vault,
+)
 from memories.recall.indexing import store_passages
 from memories.redaction import mask, mask_json, mask_secrets
 from memories.vaults.access import Access, Permission
@@ -22,11 +35,11 @@ _BATCH = 200
 def start_rescan(access: Access) -> None:
     access.require(Permission.WRITE)
     with locked(access.vault) as vault:
-        jobs.schedule(vault, models.Job.Kind.RESCAN, bulk=True)
-        models.Job.objects.filter(vault=vault, kind=models.Job.Kind.RESCAN).update(cursor="")
+        jobs.schedule(vault, Job.Kind.RESCAN, bulk=True)
+        Job.objects.filter(vault=vault, kind=Job.Kind.RESCAN).update(cursor="")
 
 
-def rescan_vault(job: models.Job) -> bool:
+def rescan_vault(job: Job) -> bool:
     step, _, last_id = job.cursor.partition(":")
     place = int(step or 0)
     model, rescan = _STEPS[place]
@@ -39,11 +52,11 @@ def rescan_vault(job: models.Job) -> bool:
         cursor = f"{place}:{batch[-1].pk}" if len(batch) == _BATCH else f"{place + 1}:"
         done = cursor == f"{len(_STEPS)}:"
         # Unless a new policy has sent it back to the start meanwhile.
-        models.Job.objects.filter(id=job.id, again_at=None).update(cursor="" if done else cursor)
+        Job.objects.filter(id=job.id, again_at=None).update(cursor="" if done else cursor)
     return not done
 
 
-def _mask_fields(vault: models.Vault, row: Model, *fields: str) -> bool:
+def _mask_fields(vault: Vault, row: Model, *fields: str) -> bool:
     changed = []
     for name in fields:
         field: Any = row._meta.get_field(name)
@@ -54,7 +67,7 @@ def _mask_fields(vault: models.Vault, row: Model, *fields: str) -> bool:
     return bool(changed)
 
 
-def _rescan_message(vault: models.Vault, message: models.Message) -> None:
+def _rescan_message(vault: Vault, message: Message) -> None:
     if not (mask(message.content).types or message.masked):
         return
     secrets = mask_secrets(message.content)
@@ -64,12 +77,12 @@ def _rescan_message(vault: models.Vault, message: models.Message) -> None:
     message.content, message.masked = secrets.text, sorted({*message.masked, *secrets.types})
     message.to_index = message.is_on_record
     message.save(update_fields=["content", "masked", "expired", "to_index"])
-    for model in (models.Passage, models.Mention):
+    for model in (Passage, Mention):
         model.objects.filter(message=message).delete()
-    jobs.schedule(vault, models.Job.Kind.INDEX, bulk=True)
+    jobs.schedule(vault, Job.Kind.INDEX, bulk=True)
 
 
-def _rescan_memory(vault: models.Vault, memory: models.Memory) -> None:
+def _rescan_memory(vault: Vault, memory: Memory) -> None:
     before = as_statement(memory), memory.metadata
     fill(memory, before[0], vault)
     memory.metadata = mask_json(memory.metadata, vault.allowed_types)[0]
@@ -79,12 +92,12 @@ def _rescan_memory(vault: models.Vault, memory: models.Memory) -> None:
         reindex_memory(memory, None)
 
 
-def _rescan_note(vault: models.Vault, note: models.JournalNote) -> None:
+def _rescan_note(vault: Vault, note: JournalNote) -> None:
     if _mask_fields(vault, note, "text"):
         store_passages(note, [note.text], [None])
 
 
-def _rescan_item(vault: models.Vault, item: models.Item) -> None:
+def _rescan_item(vault: Vault, item: Item) -> None:
     item.value, types = mask_json(item.value, vault.allowed_types)
     if types:
         item.save(update_fields=["value"])
@@ -95,16 +108,16 @@ def _rescan_item(vault: models.Vault, item: models.Item) -> None:
         store_passages(item, texts, [None] * len(texts))
 
 
-def _rescan_space(vault: models.Vault, space: models.Space) -> None:
-    models.Space.objects.filter(id=space.id).update(instructions=mask_secrets(space.instructions).text)
+def _rescan_space(vault: Vault, space: Space) -> None:
+    Space.objects.filter(id=space.id).update(instructions=mask_secrets(space.instructions).text)
 
 
-_STEPS: Sequence[tuple[type[Model], Callable[[models.Vault, Any], object]]] = (
-    (models.Memory, _rescan_memory),
-    (models.Source, lambda vault, source: _mask_fields(vault, source, "quote")),
-    (models.Conversation, lambda vault, conversation: _mask_fields(vault, conversation, "title", "summary")),
-    (models.JournalNote, _rescan_note),
-    (models.Item, _rescan_item),
-    (models.Space, _rescan_space),
-    (models.Message, _rescan_message),
+_STEPS: Sequence[tuple[type[Model], Callable[[Vault, Any], object]]] = (
+    (Memory, _rescan_memory),
+    (Source, lambda vault, source: _mask_fields(vault, source, "quote")),
+    (Conversation, lambda vault, conversation: _mask_fields(vault, conversation, "title", "summary")),
+    (JournalNote, _rescan_note),
+    (Item, _rescan_item),
+    (Space, _rescan_space),
+    (Message, _rescan_message),
 )

@@ -2,3 +2,5 @@
 
 from privacy.exporting.files import FORMATS, ExportFile, export_vault
 from privacy.exporting.response import download
+
+__all__ = ["FORMATS", "ExportFile", "download", "export_vault"]

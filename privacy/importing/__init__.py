@@ -8,3 +8,5 @@
 from privacy.importing.job import run_import
 from privacy.importing.report import Report, describe_import
 from privacy.importing.uploads import imports_in_reach, start_import
+
+__all__ = ["Report", "describe_import", "imports_in_reach", "run_import", "start_import"]
